@@ -3,7 +3,7 @@ project_name: construct
 
 before:
   hooks:
-    - go run ./internal/manual .tools/manual
+    - go run ./internal/dev/manual .tools/manual
 
 builds:
   - env: [CGO_ENABLED=0]

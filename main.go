@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"construct/internal/cli"
+	"construct/internal/front/cli"
 	"construct/ui"
 )
 

@@ -61,15 +61,33 @@ const (
 	CanSystemPrompt Capability = "system-prompt"
 )
 
+// Kind is the sort of program that a harness runs. Code outside this folder goes by it, never by a harness's name.
+type Kind int
+
+// The kinds.
+const (
+	KindAgent   Kind = iota // an agent that takes prompts and has turns
+	KindShell               // the user's shell: it has a current folder, and exiting it archives the session
+	KindProgram             // any other program, which knows nothing of prompts
+	KindSandbox             // a shell or a program inside construct's sandbox
+	KindGroup               // it passes prompts to its child sessions, which do the work, ask and join rooms
+	KindRelay               // a session of another construct, whose state and approvals it shows as its own
+)
+
 // Adapter is one row of the harness table.
 type Adapter struct {
 	ID          string
+	Kind        Kind
 	Description string
 	Binary      string // looked up on the caller's PATH; empty if the harness needs none
 	InstallHint string
 	AccountVar  string // the variable that names its account folder, for profiles
 	Verified    bool   // tested against the real program
 	Agent       bool   // driven by a model, so its processes have an agent's rights
+	// AutoApproveVar names a variable that, set to 1 by a person, starts its sessions in always-approve mode.
+	AutoApproveVar string
+	// ReviewModelVar names the variable that gives auto-review the session's own model, if the reviewer can use it.
+	ReviewModelVar string
 
 	TUI *TUI // nil if it has no interactive mode of its own
 	Run *Run // nil if it has no headless mode; without a TUI, its chat serves both modes

@@ -6,11 +6,27 @@ import (
 	"strings"
 )
 
-// Request is a call that waits for a person's leave.
+// RequestKind says what a permission request is for.
+type RequestKind string
+
+// The kinds of request.
+const (
+	CommandRequest  RequestKind = "command"  // run Command in a shell
+	EditRequest     RequestKind = "edit"     // write, move or delete Paths
+	ToolRequest     RequestKind = "tool"     // call any other tool, on Paths if it names some
+	QuestionRequest RequestKind = "question" // answer the agent's question
+	PlanRequest     RequestKind = "plan"     // accept the agent's plan
+	PaneRequest     RequestKind = "pane"     // a dialog of the CLI's own, whose meaning is not known
+)
+
+// Request is a permission request: a call that waits for a person's decision.
 type Request struct {
 	// Key names the request within its session. Asking again with the same key, as after a daemon
 	// crash, joins the same approval, or returns the decision if one was made meanwhile.
 	Key     string          `json:"key"`
+	Kind    RequestKind     `json:"kind,omitempty"`    // empty from a hook or runner of an older release
+	Command string          `json:"command,omitempty"` // the shell line, without a wrapper such as bash -lc
+	Paths   []string        `json:"paths,omitempty"`   // absolute
 	Tool    string          `json:"tool"`
 	Summary string          `json:"summary"`          // the whole command, or the path
 	Detail  string          `json:"detail,omitempty"` // a diff, or whatever else the full view shows

@@ -23,7 +23,7 @@ const (
 	ModelReported     EventType = "model"              // Model
 	StateChanged      EventType = "state"              // State, Detail
 	BrowserPreview    EventType = "browser_preview"    // URL, Text (the title), Image
-	TurnEnded         EventType = "turn_ended"         // Status; Message if it failed
+	TurnEnded         EventType = "turn_ended"         // Status; if it failed, Message, and Cause and RetryAt where known
 	ErrorReported     EventType = "error"              // Message
 	ProviderEvent     EventType = "provider_event"     // Raw
 )
@@ -63,6 +63,8 @@ type Event struct {
 	Image             []byte          `json:"image,omitempty"` // a small PNG
 	Status            Status          `json:"status,omitempty"`
 	Message           string          `json:"message,omitempty"`
+	Cause             Cause           `json:"cause,omitempty"`
+	RetryAt           time.Time       `json:"retry_at,omitzero"`
 	Raw               json.RawMessage `json:"raw,omitempty"`
 	ProviderSessionID string          `json:"provider_session_id,omitempty"`
 }

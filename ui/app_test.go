@@ -27,7 +27,7 @@ import (
 	"construct/ui/screen/screentest"
 )
 
-// The scenarios in internal/e2e run the TUI against the real daemon. These tests are for what they cannot
+// The scenarios in internal/dev/e2e run the TUI against the real daemon. These tests are for what they cannot
 // arrange: exact times, a daemon that has stalled, and fleets and keys made at random.
 
 // desk is the TUI on an emulated terminal, attached to a daemon that greets it and then reads nothing.

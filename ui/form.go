@@ -9,7 +9,7 @@ import (
 
 	"construct/harness"
 	"construct/internal/api"
-	"construct/internal/paths"
+	"construct/internal/sys/paths"
 	"construct/keymap"
 	"construct/term"
 	"construct/ui/layout"

@@ -106,7 +106,7 @@ func keepSent[T any](l *link, op api.Op[T, api.None]) latest[T] {
 	next := make(latest[T], 1)
 	l.senders.Go(func() {
 		for v := range next {
-			if _, err := client.Insist(context.WithoutCancel(l.app.ctx), l.client, op, v); err != nil {
+			if _, err := client.CallRetrying(context.WithoutCancel(l.app.ctx), l.client, op, v); err != nil {
 				l.app.update(func() { l.app.complain(err) })
 			}
 		}

@@ -10,7 +10,7 @@ import (
 
 	"construct/harness"
 	"construct/internal/api"
-	"construct/internal/paths"
+	"construct/internal/sys/paths"
 	"construct/ui/layout"
 )
 

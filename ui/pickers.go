@@ -10,7 +10,7 @@ import (
 	"construct/harness"
 	"construct/internal/api"
 	"construct/internal/client"
-	"construct/internal/paths"
+	"construct/internal/sys/paths"
 	"construct/keymap"
 	"construct/term"
 	"construct/ui/layout"

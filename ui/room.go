@@ -34,7 +34,7 @@ func (a *app) viewRoom() {
 func (r *roomView) follow(ctx context.Context, width int, show func(document)) error {
 	a := r.app
 	req := api.WhoRequest{Target: target(r.session)}
-	if own, _ := client.Insist(ctx, a.link.client, api.ListRooms, req); r.session == "" || len(own) == 0 { // being in no room is an error
+	if own, _ := client.CallRetrying(ctx, a.link.client, api.ListRooms, req); r.session == "" || len(own) == 0 { // being in no room is an error
 		req = api.WhoRequest{All: true}
 	}
 	req.Messages = roomMessages

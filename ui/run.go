@@ -26,7 +26,7 @@ import (
 	"construct/internal/api"
 	"construct/internal/client"
 	"construct/internal/config"
-	"construct/internal/paths"
+	"construct/internal/sys/paths"
 	"construct/keymap"
 	"construct/term"
 	"construct/ui/layout"
@@ -73,7 +73,7 @@ func Run(ctx context.Context, dirs paths.Dirs, session string) error {
 	}
 	defer c.Close()
 	if session != "" {
-		found, err := client.Insist(ctx, c, api.GetSession, api.Target{Session: session})
+		found, err := client.CallRetrying(ctx, c, api.GetSession, api.Target{Session: session})
 		if err != nil {
 			return err
 		}

@@ -84,7 +84,7 @@ func transcript(c *client.Client, session string, at int64, folded bool) source 
 func (a *app) viewDiff(s *api.Session) {
 	session, overlap, t := s.ID, s.Overlap, a.theme
 	v := newViewer(a, "Changes by "+a.fleet.title(session), func(ctx context.Context, width int, show func(document)) error {
-		diff, err := client.Insist(ctx, a.link.client, api.GetDiff, target(session))
+		diff, err := client.CallRetrying(ctx, a.link.client, api.GetDiff, target(session))
 		if err == nil {
 			show(diffDocument(diff, overlap, t, width))
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"construct/internal/api"
-	"construct/internal/paths"
+	"construct/internal/sys/paths"
 	"construct/term"
 	"construct/ui/layout"
 )

@@ -10,10 +10,10 @@ import (
 // All returns the built-in adapters, in the order that lists show them.
 func All() []*harness.Adapter {
 	return []*harness.Adapter{
-		{ID: "shell", Description: "Your login shell", Verified: true, TUI: shellTUI},
+		{ID: "shell", Kind: harness.KindShell, Description: "Your login shell", Verified: true, TUI: shellTUI},
 		{ID: "claude", Description: "Claude Code", Binary: "claude", InstallHint: "npm install -g @anthropic-ai/claude-code", AccountVar: "CLAUDE_CONFIG_DIR", Verified: true, Agent: true, TUI: claudeTUI, Run: claudeRun},
 		{ID: "codex", Description: "OpenAI Codex", Binary: "codex", InstallHint: "npm install -g @openai/codex", AccountVar: "CODEX_HOME", Verified: true, Agent: true, TUI: codexTUI, Run: codexRun},
-		{ID: "smith", Description: "construct's own agent and fleet coordinator", Verified: true, Agent: true, Run: smithRun},
+		{ID: "smith", Description: "construct's own agent and fleet coordinator", Verified: true, Agent: true, Run: smithRun, AutoApproveVar: "CONSTRUCT_SMITH_AUTOMODE", ReviewModelVar: "CONSTRUCT_SMITH_MODEL"},
 		{ID: "opencode", Description: "OpenCode", Binary: "opencode", InstallHint: "npm install -g opencode-ai", AccountVar: "XDG_DATA_HOME", Verified: true, Agent: true, TUI: opencodeTUI, Run: opencodeRun},
 		{ID: "gemini", Description: "Gemini CLI", Binary: "gemini", InstallHint: "npm install -g @google/gemini-cli", AccountVar: "GEMINI_CLI_HOME", Verified: true, Agent: true, TUI: geminiTUI, Run: geminiRun},
 		{ID: "pi", Description: "pi coding agent", Binary: "pi", InstallHint: "npm install -g @earendil-works/pi-coding-agent", AccountVar: "PI_CODING_AGENT_DIR", Verified: true, Agent: true, TUI: piTUI, Run: piRun},
@@ -27,10 +27,10 @@ func All() []*harness.Adapter {
 		{ID: "aider", Description: "Aider", Binary: "aider", InstallHint: "pipx install aider-chat", Agent: true, TUI: aiderTUI, Run: aiderRun},
 		{ID: "zai", Description: "Claude Code on Z.AI's models", Binary: "claude", InstallHint: "npm install -g @anthropic-ai/claude-code, and set ZAI_API_KEY", AccountVar: "CLAUDE_CONFIG_DIR", Agent: true, TUI: zaiTUI, Run: zaiRun},
 		{ID: "acp", Description: "Any Agent Client Protocol agent; ARGS are its command", Verified: true, Agent: true, Run: acpRun},
-		{ID: harness.Group, Description: "Several agents answer each prompt side by side; ARGS name them", Verified: true, Agent: true, Run: groupRun},
-		{ID: "sandbox", Description: "A shell, or the program in ARGS, that can write only to its folder", InstallHint: "install bubblewrap, or docker or podman and set [sandbox] image", Verified: true, TUI: sandboxTUI},
-		{ID: "remote", Description: "A session of another construct; ARGS are its URL and SESSION", Verified: true, Agent: true, Run: remoteRun},
-		{ID: "exec", Description: "Any program; ARGS are its command", Verified: true, TUI: execTUI, Run: execRun},
+		{ID: harness.Group, Kind: harness.KindGroup, Description: "Several agents answer each prompt side by side; ARGS name them", Verified: true, Agent: true, Run: groupRun},
+		{ID: "sandbox", Kind: harness.KindSandbox, Description: "A shell, or the program in ARGS, that can write only to its folder", InstallHint: "install bubblewrap, or docker or podman and set [sandbox] image", Verified: true, TUI: sandboxTUI},
+		{ID: "remote", Kind: harness.KindRelay, Description: "A session of another construct; ARGS are its URL and SESSION", Verified: true, Agent: true, Run: remoteRun},
+		{ID: "exec", Kind: harness.KindProgram, Description: "Any program; ARGS are its command", Verified: true, TUI: execTUI, Run: execRun},
 	}
 }
 

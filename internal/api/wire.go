@@ -11,7 +11,7 @@ import (
 	"io"
 	"sync"
 
-	"construct/internal/quickio"
+	"construct/internal/sys/quickio"
 )
 
 // Protocol is the version of the wire. New operations and fields do not change it.

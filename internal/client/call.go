@@ -49,8 +49,8 @@ func Retry(ctx context.Context, try func() error) error {
 	}
 }
 
-// Insist is Call, repeated across daemon restarts. It is for operations that are safe to repeat.
-func Insist[In, Out any](ctx context.Context, c *Client, op api.Op[In, Out], in In) (out Out, err error) {
+// CallRetrying is Call, repeated across daemon restarts. It is for operations that are safe to repeat.
+func CallRetrying[In, Out any](ctx context.Context, c *Client, op api.Op[In, Out], in In) (out Out, err error) {
 	err = Retry(ctx, func() (err error) {
 		out, err = Call(ctx, c, op, in)
 		return err

@@ -10,9 +10,9 @@ import (
 	"os"
 	"syscall"
 
-	"construct/internal/keeper"
-	"construct/internal/paths"
-	"construct/internal/proc"
+	"construct/internal/sys/keeper"
+	"construct/internal/sys/paths"
+	"construct/internal/sys/proc"
 )
 
 // Dial reaches this machine's daemon, and fails with ErrStopped if there is none.

@@ -10,8 +10,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"construct/harness"
-	"construct/internal/paths"
-	"construct/internal/textfile"
+	"construct/internal/sys/paths"
+	"construct/internal/sys/textfile"
 )
 
 const maxSize = 1 << 20

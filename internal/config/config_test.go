@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"construct/internal/paths"
+	"construct/internal/sys/paths"
 	"construct/term"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"construct/internal/paths"
+	"construct/internal/sys/paths"
 )
 
 // settle lets an editor finish saving, which may take a rename and several writes.

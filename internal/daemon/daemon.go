@@ -14,17 +14,17 @@ import (
 
 	"construct/internal/api"
 	"construct/internal/config"
-	"construct/internal/fleet"
-	"construct/internal/hosts"
-	"construct/internal/keeper"
+	"construct/internal/daemon/hosts"
+	"construct/internal/daemon/session"
+	"construct/internal/sys/keeper"
 )
 
 type daemon struct {
-	fleet   *fleet.Fleet
+	fleet   *session.Fleet
 	hosts   *hosts.Hosts
 	ops     map[string]handler
 	started time.Time
-	leave   chan fleet.Leaving
+	leave   chan session.Leaving
 	rooms   rooms
 
 	mu    sync.Mutex
@@ -33,15 +33,15 @@ type daemon struct {
 
 // Run is the daemon. The keeper starts it, and it returns when it is told to stop or restart.
 // It fills in o.Keeper itself.
-func Run(o fleet.Options) (err error) {
+func Run(o session.Options) (err error) {
 	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil))) // the keeper puts that in the log
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	if o.Keeper, err = keeper.Connect(o.Dirs); err != nil {
 		return err
 	}
-	d := &daemon{ops: map[string]handler{}, started: time.Now(), leave: make(chan fleet.Leaving, 1), peers: map[*peer]struct{}{}}
-	if d.fleet, err = fleet.Open(o); err != nil {
+	d := &daemon{ops: map[string]handler{}, started: time.Now(), leave: make(chan session.Leaving, 1), peers: map[*peer]struct{}{}}
+	if d.fleet, err = session.Open(o); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -62,7 +62,7 @@ func Run(o fleet.Options) (err error) {
 	slog.Info("started", "version", api.Version(), "sessions", d.fleet.Status().Sessions)
 	go d.accept(o.Keeper.Listener())
 
-	why := fleet.Signalled
+	why := session.Signalled
 	select {
 	case <-signals:
 	case why = <-d.leave:
@@ -100,7 +100,7 @@ func (d *daemon) accept(l net.Listener) {
 }
 
 // hangUp lets calls that are nearly done finish, and then ends every connection.
-func (d *daemon) hangUp(why fleet.Leaving) {
+func (d *daemon) hangUp(why session.Leaving) {
 	d.mu.Lock()
 	peers := d.peers
 	d.peers = nil
@@ -108,7 +108,7 @@ func (d *daemon) hangUp(why fleet.Leaving) {
 	d.fleet.Depart()
 	var all sync.WaitGroup
 	for p := range peers {
-		all.Go(func() { p.hangUp(why == fleet.Stopping) })
+		all.Go(func() { p.hangUp(why == session.Stopping) })
 	}
 	all.Wait()
 }
@@ -119,7 +119,7 @@ func (d *daemon) serveDaemon() {
 		s.PID, s.Version, s.Protocol, s.StartedAt, s.Path = os.Getpid(), api.Version(), api.Protocol, d.started, os.Getenv("PATH")
 		return s, nil
 	})
-	leaving := func(why fleet.Leaving, tellKeeper func() error) func(context.Context, *peer, api.None) (api.None, error) {
+	leaving := func(why session.Leaving, tellKeeper func() error) func(context.Context, *peer, api.None) (api.None, error) {
 		return func(context.Context, *peer, api.None) (api.None, error) {
 			if err := tellKeeper(); err != nil {
 				return api.None{}, err
@@ -131,6 +131,6 @@ func (d *daemon) serveDaemon() {
 			return api.None{}, nil
 		}
 	}
-	handle(d, api.StopDaemon, leaving(fleet.Stopping, d.fleet.Keeper.Stop))
-	handle(d, api.RestartDaemon, leaving(fleet.Restarting, d.fleet.Keeper.Restart))
+	handle(d, api.StopDaemon, leaving(session.Stopping, d.fleet.Keeper.Stop))
+	handle(d, api.RestartDaemon, leaving(session.Restarting, d.fleet.Keeper.Restart))
 }

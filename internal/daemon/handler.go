@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	"construct/internal/api"
-	"construct/internal/hosts"
+	"construct/internal/daemon/hosts"
 )
 
 // handler runs one call. A stream sends its items with send, and returns no reply.

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"construct/internal/api"
-	"construct/internal/fleet"
-	"construct/internal/hosts"
-	"construct/internal/proc"
+	"construct/internal/daemon/hosts"
+	"construct/internal/daemon/session"
+	"construct/internal/sys/proc"
 	"construct/keymap"
 	"construct/term"
 )
@@ -25,9 +25,9 @@ type peer struct {
 	conn     *net.UnixConn
 	wire     *api.Wire
 	ctx      context.Context // ends with the connection
-	identity fleet.Caller
+	identity session.Caller
 	foreign  bool // it speaks another protocol, and may only manage the daemon
-	viewer   func() *fleet.Viewer
+	viewer   func() *session.Viewer
 	relay    func() *hosts.Relay
 
 	mu      sync.Mutex
@@ -55,7 +55,7 @@ func (r rows) Offer(session string, f term.Frame) bool {
 }
 
 // caller is who is on the other end, now.
-func (p *peer) caller() fleet.Caller { return p.daemon.fleet.Refresh(p.identity) }
+func (p *peer) caller() session.Caller { return p.daemon.fleet.Refresh(p.identity) }
 
 func (d *daemon) serve(conn *net.UnixConn) {
 	defer conn.Close()
@@ -67,7 +67,7 @@ func (d *daemon) serve(conn *net.UnixConn) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	p := &peer{daemon: d, conn: conn, wire: api.NewWire(conn), ctx: ctx, identity: d.fleet.Identify(pid), calls: map[uint64]context.CancelFunc{}}
-	p.viewer = sync.OnceValue(func() *fleet.Viewer {
+	p.viewer = sync.OnceValue(func() *session.Viewer {
 		v := d.fleet.NewViewer(rows{p.wire})
 		d.fleet.Go("painting for a client", func() {
 			defer conn.Close()

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"construct/internal/api"
-	"construct/internal/room"
+	"construct/internal/daemon/room"
 )
 
 // rooms is the room store, and what the daemon has last told it of each session.

@@ -8,8 +8,8 @@ import (
 
 	"construct/harness"
 	"construct/internal/api"
-	"construct/internal/fleet"
-	"construct/internal/room"
+	"construct/internal/daemon/room"
+	"construct/internal/daemon/session"
 )
 
 // presence is what the rooms know of a session.
@@ -90,7 +90,7 @@ func (d *daemon) notice(ctx context.Context, id string) {
 }
 
 // askedOfRooms returns a session's room options. A group is in no room itself, and its members have its options.
-func (d *daemon) askedOfRooms(s api.Session) fleet.Rooms {
+func (d *daemon) askedOfRooms(s api.Session) session.Rooms {
 	if s.Parent != "" {
 		if parent, err := d.fleet.Get(s.Parent); err == nil && parent.Harness == harness.Group {
 			return d.fleet.RoomsOf(parent.ID)
@@ -138,7 +138,7 @@ func (d *daemon) wake(ctx context.Context, idle room.Idle) {
 		return
 	}
 	d.fleet.Go(doing, func() {
-		_, err := d.fleet.Send(ctx, fleet.Caller{}, api.SendRequest{Target: api.Target{Session: idle.Session}, Text: prompt, Queue: true, AgentOnly: true})
+		_, err := d.fleet.Send(ctx, session.Caller{}, api.SendRequest{Target: api.Target{Session: idle.Session}, Text: prompt, Queue: true, AgentOnly: true})
 		d.report(ctx, doing, err)
 	})
 }

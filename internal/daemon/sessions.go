@@ -5,13 +5,13 @@ import (
 
 	"construct/harness"
 	"construct/internal/api"
-	"construct/internal/fleet"
-	"construct/internal/launch"
+	"construct/internal/daemon/launch"
+	"construct/internal/daemon/session"
 	"construct/keymap"
 )
 
 // as adapts a method of the fleet that wants to know its caller.
-func as[In, Out any](method func(context.Context, fleet.Caller, In) (Out, error)) func(context.Context, *peer, In) (Out, error) {
+func as[In, Out any](method func(context.Context, session.Caller, In) (Out, error)) func(context.Context, *peer, In) (Out, error) {
 	return func(ctx context.Context, p *peer, in In) (Out, error) { return method(ctx, p.caller(), in) }
 }
 

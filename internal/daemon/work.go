@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"construct/internal/api"
-	"construct/internal/launch"
+	"construct/internal/daemon/launch"
 )
 
 // serveWork binds the operations on what sessions make: widgets, worktrees and loops.

@@ -8,8 +8,8 @@ import (
 
 	"construct/harness"
 	"construct/internal/api"
-	"construct/internal/fleet"
-	"construct/internal/worktree"
+	"construct/internal/daemon/session"
+	"construct/internal/sys/git"
 )
 
 // After running git for some time, a backlog rests for so many times as long.
@@ -26,7 +26,7 @@ const (
 // badges keeps each session's branch, lines changed and overlap. It looks only after a session has done
 // something: a branch is read from a file at once, and git runs for one worktree at a time.
 type badges struct {
-	fleet    *fleet.Fleet
+	fleet    *session.Fleet
 	branches *backlog
 	settled  *backlog // worktrees whose sessions have stopped changing them
 	busy     *backlog
@@ -101,7 +101,7 @@ func (b *badges) readBranch(id string) {
 	if err != nil {
 		return
 	}
-	branch := worktree.Locate(s.Cwd).Branch()
+	branch := git.Locate(s.Cwd).Branch()
 	if branch == s.Branch {
 		return
 	}
@@ -126,7 +126,7 @@ func (b *badges) count(ctx context.Context, id string) {
 	if s.Worktree != nil && !s.Archived {
 		ctx, cancel := context.WithTimeout(ctx, gitTime)
 		defer cancel()
-		diff, _ = worktree.Stats(ctx, *s.Worktree) // it then shows no lines, and `construct diff` says why
+		diff, _ = git.Stats(ctx, *s.Worktree) // it then shows no lines, and `construct diff` says why
 	}
 	b.record(s, diff)
 }
@@ -141,7 +141,7 @@ func (b *badges) record(s api.Session, diff api.Diff) {
 		}
 	}
 	if slices.Sort(c.files); len(c.files) > 0 {
-		c.repository = worktree.Locate(s.Worktree.Path).Common
+		c.repository = git.Locate(s.Worktree.Path).Common
 	}
 	b.fleet.SetBadges(s.ID, func(badges *api.Badges) { badges.Added, badges.Removed = added, removed })
 	b.setChanges(s.ID, c)

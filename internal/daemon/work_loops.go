@@ -7,8 +7,8 @@ import (
 
 	"construct/harness"
 	"construct/internal/api"
-	"construct/internal/fleet"
-	"construct/internal/loop"
+	"construct/internal/daemon/loop"
+	"construct/internal/daemon/session"
 )
 
 func (d *daemon) serveLoops(ctx context.Context) {
@@ -75,7 +75,7 @@ func (d *daemon) runLoops(ctx context.Context, loops *loop.Schedule, changed fla
 			d.fleet.Go("running loop "+l.ID, func() {
 				defer changed.raise()
 				defer sending.Delete(l.Session)
-				_, err := d.fleet.Send(ctx, fleet.Caller{}, api.SendRequest{Target: api.Target{Session: l.Session}, Text: l.Prompt, Queue: true, AgentOnly: l.AgentOnly})
+				_, err := d.fleet.Send(ctx, session.Caller{}, api.SendRequest{Target: api.Target{Session: l.Session}, Text: l.Prompt, Queue: true, AgentOnly: l.AgentOnly})
 				d.report(ctx, "loop "+l.ID, err)
 			})
 		}

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"construct/internal/api"
-	"construct/internal/textfile"
+	"construct/internal/sys/textfile"
 	"construct/widgets"
 )
 

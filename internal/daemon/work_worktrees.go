@@ -6,8 +6,8 @@ import (
 
 	"construct/harness"
 	"construct/internal/api"
-	"construct/internal/fleet"
-	"construct/internal/worktree"
+	"construct/internal/daemon/session"
+	"construct/internal/sys/git"
 )
 
 func (d *daemon) serveWorktrees(ctx context.Context) {
@@ -17,7 +17,7 @@ func (d *daemon) serveWorktrees(ctx context.Context) {
 		if err != nil {
 			return api.Diff{}, err
 		}
-		diff, err := worktree.Diff(ctx, s.Cwd, s.Worktree)
+		diff, err := git.Diff(ctx, s.Cwd, s.Worktree)
 		if err == nil && s.Worktree != nil && !s.Archived {
 			badges.record(s, diff) // it may have been edited from outside
 		}
@@ -27,7 +27,7 @@ func (d *daemon) serveWorktrees(ctx context.Context) {
 }
 
 // merge lands a session's work, and then archives the session and removes its worktree.
-func (d *daemon) merge(ctx context.Context, by fleet.Caller, in api.MergeRequest) (api.Text, error) {
+func (d *daemon) merge(ctx context.Context, by session.Caller, in api.MergeRequest) (api.Text, error) {
 	s, err := d.fleet.Permit(by, in.Session)
 	switch {
 	case err != nil:
@@ -44,7 +44,7 @@ func (d *daemon) merge(ctx context.Context, by fleet.Caller, in api.MergeRequest
 	if len(in.Inherit) == 0 {
 		in.Inherit = d.fleet.Env(s.ID)
 	}
-	done, err := worktree.Merge(ctx, *s.Worktree, worktree.MergeOptions{
+	done, err := git.Merge(ctx, *s.Worktree, git.MergeOptions{
 		Squash: in.Squash, NoVerify: in.NoVerify, Message: in.Message, Title: s.Title, Env: in.Inherit,
 	})
 	if err != nil {
@@ -56,14 +56,14 @@ func (d *daemon) merge(ctx context.Context, by fleet.Caller, in api.MergeRequest
 	return api.Text{Text: done + "; the worktree is removed and the session archived"}, nil
 }
 
-func (d *daemon) retire(ctx context.Context, by fleet.Caller, s api.Session) error {
+func (d *daemon) retire(ctx context.Context, by session.Caller, s api.Session) error {
 	if d.fleet.Occupied(s.ID, s.Worktree.Path) != nil {
 		return fmt.Errorf("another session runs in it; `construct delete %s` removes it later", s.ID)
 	}
 	if _, err := d.fleet.Edit(ctx, by, api.EditRequest{Target: api.Target{Session: s.ID}, Archived: new(true)}); err != nil {
 		return err
 	}
-	if err := worktree.Remove(ctx, *s.Worktree, false); err != nil {
+	if err := git.Remove(ctx, *s.Worktree, false); err != nil {
 		return err
 	}
 	return d.fleet.DropWorktree(s.ID)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
-	"construct/internal/quickio"
+	"construct/internal/sys/quickio"
 )
 
 // quickTty is tcell's tty, but read and written through quickio.

@@ -1,0 +1,189 @@
+// Package group is the harness that sends each prompt to several agents at once and shows their answers
+// side by side. Each agent is a headless session of its own, with its own worktree in a repository.
+package group
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"construct/harness"
+	"construct/internal/api"
+	"construct/internal/client"
+	"construct/internal/store"
+	"construct/internal/sys/git"
+)
+
+const (
+	format = 1
+	// partingTime bounds the calls that are made after a turn or the group has been told to end.
+	partingTime = 2 * time.Second
+)
+
+// roster is what a group keeps, so that it has the same members when it is resumed.
+type roster struct {
+	Sessions []string `json:"sessions"` // one for each argument
+}
+
+type group struct {
+	client *client.Client
+	host   harness.Host
+	spec   harness.Spec
+	file   *store.File
+	roster
+}
+
+// Open starts the members that spec.Args name, or finds them again.
+func Open(ctx context.Context, c *client.Client, spec harness.Spec, host harness.Host) (harness.Driver, error) {
+	g := &group{client: c, host: host, spec: spec, file: store.Open(filepath.Join(spec.Dir, "group.json"), format)}
+	if _, err := g.file.Load(&g.roster); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if len(g.Sessions) != len(spec.Args) {
+		g.Sessions = make([]string, len(spec.Args))
+	}
+	if _, err := g.muster(ctx); err != nil {
+		return nil, err
+	}
+	host.Identify(spec.SessionID)
+	return g, nil
+}
+
+// muster returns the members, and starts afresh any that was never started or has been deleted or merged.
+// If one cannot start, those that were started with it are deleted again.
+func (g *group) muster(ctx context.Context) (members []api.Session, err error) {
+	var started []string
+	for i, arg := range g.spec.Args {
+		var s api.Session
+		if g.Sessions[i] != "" {
+			if s, err = client.CallRetrying(ctx, g.client, api.GetSession, target(g.Sessions[i])); api.CodeOf(err) == api.NotFound {
+				err = nil
+			}
+		}
+		if err == nil && (s.ID == "" || s.Archived) {
+			if s, err = g.start(ctx, arg); err == nil {
+				g.Sessions[i], started = s.ID, append(started, s.ID)
+			}
+		}
+		if err != nil {
+			each(started, func(ctx context.Context, t api.Target) {
+				// They have had no prompt, so there is nothing to lose. One that stays shows in the fleet list.
+				_, _ = client.Call(ctx, g.client, api.DeleteSession, api.DeleteRequest{Target: t, Force: true})
+			})
+			return nil, fmt.Errorf("starting %s: %w", arg, err)
+		}
+		members = append(members, s)
+	}
+	if len(started) == 0 {
+		return members, nil
+	}
+	return members, g.file.Save(g.roster)
+}
+
+func (g *group) start(ctx context.Context, arg string) (api.Session, error) {
+	name, model, _ := strings.Cut(arg, ":")
+	return client.Call(ctx, g.client, api.CreateSession, api.CreateRequest{
+		Harness: name, Model: model, Title: arg, Mode: harness.Headless, Cwd: g.spec.Cwd, Inherit: g.spec.Env,
+		Worktree: git.Locate(g.spec.Cwd).GitDir != "", Scope: g.spec.Scope, Gate: g.spec.Gate, AllowAll: g.spec.AllowAll,
+	})
+}
+
+// Turn asks every member and waits for them all. It fails only if they all do.
+func (g *group) Turn(ctx context.Context, prompt string) error {
+	members, err := g.muster(ctx)
+	if err != nil {
+		return err
+	}
+	results, finished := make([]api.Result, len(members)), make(chan int)
+	for i, member := range members {
+		go func() {
+			results[i] = g.ask(ctx, member, prompt)
+			finished <- i
+		}()
+	}
+	// The pane shows each answer while the others are awaited, and the whole message then takes their place.
+	for left := len(members) - 1; left >= 0; left-- {
+		if i := <-finished; left > 0 && ctx.Err() == nil {
+			g.host.Delta(harness.Message, fmt.Sprintf("%s\n\n*Waiting for %d more.*\n\n", section(part(members[i], results[i])), left))
+		}
+	}
+	g.host.Emit(answer(members, results)...)
+	switch {
+	case ctx.Err() != nil:
+		each(g.Sessions, func(ctx context.Context, t api.Target) {
+			_, _ = client.Call(ctx, g.client, api.Interrupt, t) // it may have finished already
+		})
+		return ctx.Err()
+	case !slices.ContainsFunc(results, func(r api.Result) bool { return r.Status == harness.Completed }):
+		return errors.New("no agent of the group completed its turn")
+	}
+	return nil
+}
+
+func (g *group) ask(ctx context.Context, member api.Session, prompt string) (result api.Result) {
+	sent, err := client.Call(ctx, g.client, api.Send, api.SendRequest{Target: target(member.ID), Text: prompt, Queue: true, AgentOnly: true, Inherit: g.spec.Env})
+	if err == nil {
+		result, err = client.CallRetrying(ctx, g.client, api.GetResult, api.ResultRequest{Target: target(member.ID), Ticket: sent.Ticket})
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		result.Status, result.Error = harness.Cancelled, "it was interrupted"
+	case err != nil:
+		result.Status, result.Error = harness.Failed, err.Error()
+	}
+	return result
+}
+
+func part(member api.Session, r api.Result) harness.Part {
+	p := harness.Part{Title: fmt.Sprintf("%s (%s)", member.Title, member.ID), Text: r.Text}
+	if r.Status != harness.Completed {
+		p.Text = strings.TrimSpace(fmt.Sprintf("**%s:** %s\n\n%s", r.Status, cmp.Or(r.Error, "it gave no reason"), r.Text))
+	}
+	return p
+}
+
+func section(p harness.Part) string { return "## " + p.Title + "\n\n" + p.Text }
+
+// answer returns the events that show the members' results.
+func answer(members []api.Session, results []api.Result) []harness.Event {
+	message := harness.Said(harness.Assistant, "")
+	var usage harness.Usage
+	var sections []string
+	for i, r := range results {
+		p := part(members[i], r)
+		message.Parts, sections, usage = append(message.Parts, p), append(sections, section(p)), usage.Plus(r.Usage)
+	}
+	message.Text = strings.Join(sections, "\n\n")
+	if usage == (harness.Usage{}) {
+		return []harness.Event{message}
+	}
+	return []harness.Event{message, {Type: harness.UsageReported, Usage: &usage}}
+}
+
+// Close stops the members. Their worktrees stay, and the next prompt resumes them.
+func (g *group) Close() error {
+	each(g.Sessions, func(ctx context.Context, t api.Target) {
+		_, _ = client.Call(ctx, g.client, api.StopSession, api.StopRequest{Target: t}) // a daemon that is stopping ends them itself
+	})
+	return nil
+}
+
+// each does something to several sessions at once, and briefly.
+func each(sessions []string, do func(context.Context, api.Target)) {
+	ctx, cancel := context.WithTimeout(context.Background(), partingTime)
+	defer cancel()
+	var all sync.WaitGroup
+	for _, id := range sessions {
+		all.Go(func() { do(ctx, target(id)) })
+	}
+	all.Wait()
+}
+
+func target(id string) api.Target { return api.Target{Session: id} }

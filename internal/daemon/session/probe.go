@@ -1,0 +1,162 @@
+package session
+
+import (
+	"cmp"
+	"sync/atomic"
+	"time"
+
+	"construct/harness"
+	"construct/harness/catalog"
+	"construct/internal/sys/proc"
+	"construct/term"
+)
+
+// probe looks at a pane shortly after something has happened in it, and twice more in case a silent
+// command has started. A quiet pane has no timer.
+type probe struct {
+	armed   atomic.Bool
+	printed atomic.Int64 // when the program last did, in Unix nanoseconds
+	prompt  atomic.Int64 // the process group that last marked a prompt, until a line is entered there
+
+	// Guarded by child.probing.
+	again      *time.Timer
+	editor     bool // the shell turns bracketed paste on at its prompt
+	foreground int
+	argv       []string
+}
+
+const (
+	probeDelay = 50 * time.Millisecond
+	// lineQuiet is how long after its last output a line that was sent counts as still at work,
+	// and lineSilence how long if nothing was printed at all.
+	lineQuiet   = 200 * time.Millisecond
+	lineSilence = 2 * time.Second
+)
+
+var followUps = []time.Duration{250 * time.Millisecond, time.Second}
+
+// OnQuiet sets what is told when a pane has fallen quiet after output, as after a quick command. It must not block.
+func (f *Fleet) OnQuiet(fn func(id string)) { f.onQuiet.Store(&fn) }
+
+// stir is on the path of every key and every read, so it only arms a timer.
+func (c *child) stir() {
+	if !c.session.driven() && c.probe.armed.CompareAndSwap(false, true) {
+		time.AfterFunc(probeDelay, func() {
+			c.probe.armed.Store(false)
+			c.look(0)
+		})
+	}
+}
+
+func (c *child) look(round int) {
+	s := c.session
+	defer s.fleet.Guard("reading the state of session " + s.ID)
+	c.probing.Lock()
+	defer c.probing.Unlock()
+	if s.running.Load() != c {
+		return
+	}
+	if s.adapter.TUI.Observe == nil {
+		c.lookAtProcess()
+	}
+	if o := c.observer.Load(); o != nil && round == 0 {
+		o.Changed()
+	}
+	if fn := s.fleet.onQuiet.Load(); fn != nil && round == 1 {
+		(*fn)(s.ID)
+	}
+	if !c.lineSettled() {
+		round = 0
+	}
+	if c.probe.again != nil {
+		c.probe.again.Stop()
+	}
+	if round < len(followUps) {
+		c.probe.again = time.AfterFunc(followUps[round], func() { c.look(round + 1) })
+	}
+}
+
+// lineSettled reports whether the last line sent has had time to show its effect.
+func (c *child) lineSettled() bool {
+	s := c.session
+	var sent time.Time
+	s.fleet.locked(func() { sent = c.lineSent })
+	if sent.IsZero() {
+		return true
+	}
+	printed := time.Unix(0, c.probe.printed.Load())
+	if time.Since(sent) < lineSilence && (printed.Before(sent.Add(-probeDelay)) || time.Since(printed) < lineQuiet) {
+		return false
+	}
+	s.change(func() {
+		if c.lineSent.Equal(sent) {
+			c.lineSent = time.Time{}
+		}
+	})
+	return true
+}
+
+// lookAtProcess reads the state of a shell or a plain program from who holds the terminal, and notices an agent there.
+func (c *child) lookAtProcess() {
+	s, p := c.session, &c.probe
+	var pasting, reporting bool
+	var named string
+	c.console.With(func(t *term.Terminal) {
+		pasting, reporting, named = t.Modes().BracketedPaste, len(t.Status()) > 0, t.Cwd()
+	})
+	front := cmp.Or(c.console.Foreground(), c.pid)
+	var oneOff, once bool
+	var before harness.Reading
+	var cwd string
+	s.fleet.locked(func() { oneOff, once, before, cwd = s.OneOff, s.Once, s.Reading, s.Cwd })
+	if front == c.pid && p.foreground != c.pid && p.foreground != 0 {
+		c.typing.forget()
+	}
+	// A run's one turn is the whole program, whatever goes on inside it.
+	if !once && c.noticeAgent(front, reporting, oneOff) {
+		return
+	}
+	r := harness.Reading{State: harness.Working, Signal: "process", Seen: "it has not exited"}
+	moved := cwd
+	if !oneOff {
+		r = c.shellReading(pasting)
+		if s.Harness == "shell" {
+			moved = cmp.Or(c.shellFolder(named), cwd)
+		}
+	}
+	if r != before || moved != cwd {
+		s.change(func() { s.Reading, s.Cwd = r, moved })
+	}
+}
+
+// noticeAgent follows the program in the foreground if it is an agent or reports its own state, and says whether it does.
+func (c *child) noticeAgent(front int, reporting, oneOff bool) bool {
+	p := &c.probe
+	o := c.observer.Load()
+	if o != nil && (o.pid != front || !o.turns && !reporting) {
+		c.unobserve(true)
+		if reporting && o.pid != c.pid {
+			c.clearStatus() // it went without a last word
+			reporting = false
+		}
+		o = nil
+	}
+	if p.foreground = front; o != nil && o.turns {
+		return true
+	}
+	p.argv = proc.Argv(front)
+	switch a := catalog.Recognize(p.argv); {
+	case a != nil && a.TUI != nil && a.TUI.Observe != nil:
+		c.unobserve(false)
+		c.observe(&observer{pid: front, byHand: true}, a, a.TUI.Observe)
+		return true
+	case o == nil && reporting:
+		plain := func(w harness.Watch, pane harness.Pane) harness.Observer {
+			return catalog.Plain(w, pane, c.session.Harness)
+		}
+		c.observe(&observer{pid: front, byHand: true, leftover: front == c.pid && !oneOff}, nil, plain)
+	}
+	return reporting
+}
+
+func (c *child) clearStatus() { c.console.Print([]byte("\x1b]7501;state=clear\x1b\\")) }

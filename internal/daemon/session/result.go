@@ -1,0 +1,106 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"construct/harness"
+	"construct/internal/api"
+	"construct/internal/store"
+)
+
+// Result waits for a turn to end, and says how it went.
+func (f *Fleet) Result(ctx context.Context, req api.ResultRequest) (api.Result, error) {
+	s, err := f.find(req.Session)
+	if err != nil {
+		return api.Result{}, err
+	}
+	res := api.Result{RunID: s.ID, Harness: s.Harness}
+	var refusal error
+	err = s.await(ctx, func() bool {
+		res.ProviderSessionID = s.ProviderSessionID
+		res.Status, refusal = s.progress(&req)
+		return refusal != nil || req.NoWait || res.Status.Over()
+	})
+	if res.Turn = req.Turn; err != nil || refusal != nil || res.Status == harness.Queued {
+		return res, cmp.Or(err, refusal)
+	}
+	return res, s.gather(ctx, &res)
+}
+
+// progress pins down which turn is meant, and says whether it is queued, running or over. The caller holds f.mu.
+func (s *session) progress(req *api.ResultRequest) (harness.Status, error) {
+	if req.Turn == 0 && req.Ticket == "" {
+		if req.Turn = s.Turn; len(s.Queue) > 0 {
+			req.Ticket, req.Turn = s.Queue[len(s.Queue)-1].Ticket, 0
+		} else if s.child != nil && s.child.awaited != "" {
+			req.Ticket, req.Turn = s.child.awaited, 0
+		}
+	}
+	if req.Turn == 0 && req.Ticket != "" {
+		r, known := s.receipt(req.Ticket)
+		waiting := s.child != nil && s.child.awaited == req.Ticket || slices.ContainsFunc(s.Queue, func(p prompt) bool { return p.Ticket == req.Ticket })
+		switch {
+		case known && r.Error != "":
+			return "", errors.New(r.Error)
+		case known:
+			req.Turn = r.Turn
+		case waiting:
+			return harness.Queued, nil
+		default:
+			return "", api.Errorf(api.NotFound, "session %s started no turn for that prompt", s.ID)
+		}
+	}
+	switch {
+	case req.Turn == 0 && s.Alive && s.adapter.Agent && s.State != harness.Idle && s.State != harness.Unknown:
+		return harness.Queued, nil // its first prompt may be on the command line
+	case req.Turn == 0:
+		return "", api.Errorf(api.NotFound, "session %s has had no turn yet", s.ID)
+	case slices.ContainsFunc(s.Queue, func(p prompt) bool { return p.Turn == req.Turn }) && req.Turn > s.Turn:
+		return harness.Queued, nil
+	case req.Turn > s.Turn || req.Turn < 0:
+		return "", api.Errorf(api.NotFound, "session %s has no turn %d; its latest is %d", s.ID, req.Turn, s.Turn)
+	case req.Turn == s.Turn && s.Running:
+		return harness.Running, nil
+	}
+	return harness.Completed, nil
+}
+
+var errEnough = errors.New("read far enough")
+
+// gather fills in a result from its turn's events. The answer is what the agent said after its last tool call.
+func (s *session) gather(ctx context.Context, res *api.Result) error {
+	var answer []string
+	afterTool, found := false, false
+	err := s.read(ctx, store.From{Turn: res.Turn}, func(e harness.Event) error {
+		switch found = found || e.Turn == res.Turn; {
+		case e.Turn > res.Turn:
+			return errEnough
+		case e.Type == harness.ToolUse:
+			afterTool = true
+		case e.Type == harness.Message && e.Role == harness.Assistant:
+			if afterTool {
+				answer, afterTool = nil, false
+			}
+			answer = append(answer, e.Text)
+		case e.Type == harness.UsageReported && e.Usage != nil:
+			res.Usage = res.Usage.Plus(*e.Usage)
+		case e.Type == harness.TurnEnded:
+			res.Status, res.Error, res.TimedOut = e.Status, e.Message, strings.HasPrefix(e.Message, timedOut)
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, errEnough) {
+		return err
+	}
+	if !found {
+		return api.Errorf(api.NotFound, "turn %d is no longer in the transcript of session %s", res.Turn, s.ID)
+	}
+	if res.Text = strings.Join(answer, "\n\n"); len(res.Text) > api.MaxResultText {
+		res.Text, res.TextTruncated = strings.ToValidUTF8(res.Text[:api.MaxResultText], ""), true
+	}
+	return nil
+}

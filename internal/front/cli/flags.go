@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"construct/internal/api"
+	"construct/internal/daemon/launch"
+)
+
+// textArg returns an argument or, if it is "-", standard input.
+func textArg(arg string) (string, error) {
+	if arg != "-" {
+		return arg, nil
+	}
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), api.MaxPrompt+1))
+	if err != nil {
+		return "", fmt.Errorf("reading standard input: %w", err)
+	}
+	return string(text), launch.CheckPrompt(string(text))
+}
+
+// duration is an api.Duration as a flag.
+type duration api.Duration
+
+func (d *duration) Set(text string) error { return (*api.Duration)(d).UnmarshalText([]byte(text)) }
+func (d *duration) Type() string          { return "D" }
+func (d *duration) String() string {
+	if *d == 0 {
+		return ""
+	}
+	return time.Duration(*d).String()
+}
+
+func durationFlag(cmd *cobra.Command, d *api.Duration, name, usage string) {
+	cmd.Flags().Var((*duration)(d), name, usage)
+}
+
+// within runs fn, and gives up after the limit if there is one.
+func within(ctx context.Context, limit api.Duration, fn func(context.Context) error) error {
+	if limit == 0 {
+		return fn(ctx)
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(limit))
+	defer cancel()
+	err := fn(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return api.Errorf(api.TimedOut, "timed out after %v", time.Duration(limit))
+	}
+	return err
+}
+
+type sizeFlag api.Size
+
+func (s *sizeFlag) Type() string   { return "COLSxROWS" }
+func (s *sizeFlag) String() string { return "" }
+func (s *sizeFlag) Set(text string) error {
+	cols, rows, _ := strings.Cut(text, "x")
+	s.Cols, _ = strconv.Atoi(cols)
+	if s.Rows, _ = strconv.Atoi(rows); s.Cols < 1 || s.Rows < 1 {
+		return errors.New("write it like 120x40")
+	}
+	return nil
+}
+
+// createFlags are the options that `new` and `run` share.
+type createFlags struct {
+	api.CreateRequest
+	worktree string
+}
+
+// anyBranch is what --worktree stands for when it names no branch. No branch can have this name.
+const anyBranch = "*"
+
+func (o *createFlags) add(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringVar(&o.Title, "title", "", "the session's `title`")
+	f.StringVar(&o.Model, "model", "", "the `model`, passed on where the harness knows how")
+	f.StringVar(&o.Cwd, "cwd", "", "the `folder` to start in")
+	f.StringVar(&o.Group, "group", "", "the `group` to list it under")
+	f.StringArrayVar(&o.Env, "env", nil, "set `K=V`, which is stored with the session")
+	f.StringVar(&o.Profile, "profile", "", "a `profile` from the config")
+	f.StringVar(&o.Host, "host", "", "start it on this `host` from the config")
+	f.StringVar(&o.worktree, "worktree", "", "give it a git worktree of its own, on a new `branch`")
+	f.Lookup("worktree").NoOptDefVal = anyBranch
+	durationFlag(cmd, &o.Timeout, "timeout", "end it after this long")
+	f.BoolVar(&o.Scope.ReadOnly, "read-only", false, "let it change nothing")
+	f.StringArrayVar(&o.Scope.AllowTools, "allow-tool", nil, "let it use only this `tool`; may be repeated")
+	f.StringArrayVar(&o.Scope.DenyTools, "deny-tool", nil, "keep it from using this `tool`; may be repeated")
+	f.StringArrayVar(&o.Scope.AddDirs, "add-dir", nil, "let it work in this `folder` too")
+	f.StringVar(&o.Scope.SystemPrompt, "system-prompt", "", "`text` to add to its system prompt")
+	f.BoolVar(&o.Gate, "gate", false, "ask for approvals where the CLI by itself would not")
+	f.BoolVar(&o.AllowAll, "allow-all", false, "consent to a headless mode that approves every tool")
+	f.StringVar(&o.Room, "room", "", "join this `room`, and discover no other")
+	f.StringArrayVar(&o.Also, "also", nil, "join this `room` too")
+	f.IntVar(&o.Autonomy, "autonomy", 0, "how far room messages may drive it: 0, 1 or 2")
+}
+
+// request returns what the options ask for, in the caller's folder and environment.
+func (o *createFlags) request(harness string, args []string) (req api.CreateRequest, err error) {
+	req = o.CreateRequest
+	req.Harness, req.Args, req.Worktree = harness, args, o.worktree != ""
+	if o.worktree != anyBranch {
+		req.Branch = o.worktree
+	}
+	if req.Host != "" {
+		return req, nil // paths and variables here mean nothing there
+	}
+	req.Inherit = os.Environ()
+	if !strings.HasPrefix(req.Cwd, "~") {
+		if req.Cwd, err = filepath.Abs(req.Cwd); err != nil {
+			return req, fmt.Errorf("the current folder is gone (%w); use --cwd", err)
+		}
+	}
+	for i, dir := range req.Scope.AddDirs {
+		if abs, err := filepath.Abs(dir); err == nil && !strings.HasPrefix(dir, "~") {
+			req.Scope.AddDirs[i] = abs
+		}
+	}
+	return req, nil
+}

@@ -1,0 +1,130 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+	"go.yaml.in/yaml/v3"
+
+	"construct/internal/api"
+	"construct/internal/client"
+	"construct/internal/daemon/room"
+	"construct/internal/sys/git"
+	"construct/internal/sys/textfile"
+)
+
+// checkRooms says which rooms this folder has, which CLIs are wired to them outside construct, and which leases are running out.
+func checkRooms(ctx context.Context, o Options) []Finding {
+	rooms, err := room.Discover(o.Cwd, room.SharedIn(o.Env), "")
+	findings := []Finding{{"rooms", OK, "agents here meet in " + strings.Join(rooms, ", "), ""}}
+	if err != nil {
+		findings[0] = Finding{"rooms", Warning, err.Error(), "until it is mended, agents here are in no room"}
+	}
+	for _, w := range wirings(o) {
+		if len(o.Harnesses) == 0 || slices.Contains(o.Harnesses, w.harness) {
+			findings = append(findings, w.check(o.Cwd))
+		}
+	}
+	return append(findings, checkLeases(ctx, o)...)
+}
+
+// wiring is where a CLI is configured, and the hooks that it needs.
+type wiring struct {
+	harness string
+	files   []string
+	events  []string
+}
+
+func wirings(o Options) []wiring {
+	home, project := o.Env.Get("HOME"), git.Locate(o.Cwd).Root
+	claude := cmp.Or(o.Env.Get("CLAUDE_CONFIG_DIR"), home+"/.claude")
+	codex := cmp.Or(o.Env.Get("CODEX_HOME"), home+"/.codex")
+	return []wiring{
+		{"claude", []string{
+			claude + "/settings.json", cmp.Or(o.Env.Get("CLAUDE_CONFIG_DIR"), home) + "/.claude.json",
+			project + "/.claude/settings.json", project + "/.claude/settings.local.json", project + "/.mcp.json",
+		}, []string{"SessionStart", "SessionEnd", "PostToolUse|PostToolBatch", "Stop"}},
+		{"codex", []string{codex + "/config.toml", codex + "/hooks.json", project + "/.codex/config.toml", project + "/.codex/hooks.json"},
+			[]string{"SessionStart", "SessionEnd", "UserPromptSubmit", "PostToolUse", "Stop"}},
+		{"hermes", []string{cmp.Or(o.Env.Get("HERMES_HOME"), home+"/.hermes") + "/config.yaml"},
+			[]string{"on_session_start", "on_session_finalize", "pre_llm_call", "pre_verify"}},
+	}
+}
+
+// agentSettings is the part of a CLI's settings that can run construct. Each CLI nests its commands in its own way.
+type agentSettings struct {
+	Hooks    map[string]any `json:"hooks" toml:"hooks" yaml:"hooks"`
+	Servers  map[string]any `json:"mcpServers" toml:"mcp_servers" yaml:"mcp_servers"`
+	Projects map[string]struct {
+		Servers map[string]any `json:"mcpServers"`
+	} `json:"projects"`
+}
+
+func (w wiring) check(cwd string) Finding {
+	const maxSettings = 16 << 20
+	runsHook, runsTools := regexp.MustCompile(`construct['"]? hook\b`), regexp.MustCompile(`args:\[(__)?mcp\] .*command:(.*/)?construct\b`)
+	decoders := map[string]func([]byte, any) error{".json": json.Unmarshal, ".toml": toml.Unmarshal, ".yaml": yaml.Unmarshal}
+	var tools bool
+	var hooked []string
+	for _, file := range w.files {
+		var s agentSettings
+		if text, err := textfile.Read(file, maxSettings); err != nil || decoders[filepath.Ext(file)]([]byte(text), &s) != nil {
+			continue // the CLI cannot use it either
+		}
+		for event, hooks := range s.Hooks {
+			if runsHook.MatchString(fmt.Sprint(hooks)) {
+				hooked = append(hooked, event)
+			}
+		}
+		for _, server := range slices.AppendSeq(slices.Collect(maps.Values(s.Servers)), maps.Values(s.Projects[git.Locate(cwd).Root].Servers)) {
+			tools = tools || runsTools.MatchString(fmt.Sprint(server))
+		}
+	}
+	var missing []string
+	for _, need := range w.events {
+		if events := strings.Split(need, "|"); !slices.ContainsFunc(hooked, func(e string) bool { return slices.Contains(events, e) }) {
+			missing = append(missing, "the "+events[0]+" hook")
+		}
+	}
+	if !tools {
+		missing = append(missing, "the server `construct mcp`")
+	}
+	check, remedy := "rooms: "+w.harness, "docs/rooms.md gives the settings"
+	switch {
+	case len(missing) == 0:
+		return Finding{check, OK, "its hooks and tools are wired, so it takes part outside construct too", ""}
+	case !tools && len(hooked) == 0:
+		return Finding{check, Absent, "not wired for use outside construct", remedy}
+	}
+	return Finding{check, Warning, "wired in part; it lacks " + strings.Join(missing, ", "), remedy}
+}
+
+func checkLeases(ctx context.Context, o Options) (findings []Finding) {
+	ctx, cancel := context.WithTimeout(ctx, daemonTimeout)
+	defer cancel()
+	c, err := client.Dial(ctx, o.Dirs)
+	if err != nil {
+		return nil // the daemon's own check says why
+	}
+	defer c.Close()
+	rooms, _ := client.CallRetrying(ctx, c, api.ListRooms, api.WhoRequest{All: true}) // likewise
+	for _, r := range rooms {
+		for _, l := range r.Leases {
+			if left, life := time.Until(l.ExpiresAt), time.Duration(l.TTLSeconds)*time.Second; left < life/4 {
+				findings = append(findings, Finding{"lease", Warning,
+					fmt.Sprintf("%s's lease on %s in %s has %s of %s left", l.HolderLabel, l.Path, r.Name, left.Round(time.Second), life),
+					"its holder has gone quiet; it should renew or release it"})
+			}
+		}
+	}
+	return findings
+}

@@ -1,0 +1,150 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"construct/internal/api"
+	"construct/internal/client"
+)
+
+// route is one row of the API. The server and the OpenAPI document are both made from these.
+type route struct {
+	method, path, summary string
+	in, out               reflect.Type
+	status                int
+	streams               bool
+	required              []string
+	serve                 func(*exchange) error
+}
+
+func routes() []route {
+	const session = "/v1/sessions/{id}"
+	return []route{
+		op("GET /v1/status", "Describe the daemon", api.DaemonStatus),
+		op("GET /v1/harnesses", "List the harnesses", api.ListHarnesses),
+		feed("GET /v1/fleet", "Follow the sessions and approvals: everything, then what changes", followFleet),
+		op("GET /v1/sessions", "List the sessions", api.ListSessions),
+		op("POST /v1/sessions", "Start a session", api.CreateSession).needs("harness").creates(),
+		op("GET "+session, "Describe a session", api.GetSession),
+		op("PATCH "+session, "Rename, group, pin or archive a session", api.EditSession),
+		op("DELETE "+session, "End a session and remove all that is stored for it", api.DeleteSession),
+		op("POST "+session+"/input", "Submit a prompt or a line", api.Send).needs("text"),
+		op("POST "+session+"/keys", "Press keys, or paste", api.SendKeys),
+		op("POST "+session+"/interrupt", "End the current turn or command", api.Interrupt),
+		op("POST "+session+"/stop", "End a session's processes", api.StopSession),
+		op("POST "+session+"/restart", "Start a session again", api.RestartSession),
+		op("POST "+session+"/fork", "Start a session on a copy of a conversation", api.ForkSession).creates(),
+		op("POST "+session+"/move", "Move a session one place in the list", api.MoveSession).needs("up"),
+		op("PUT "+session+"/approval-mode", "Say who answers a session's approvals", api.SetApprovalMode).needs("mode"),
+		op("GET "+session+"/wait", "Wait for a state or some output", api.Wait),
+		op("GET "+session+"/result", "Wait for a turn to end", api.GetResult),
+		op("GET "+session+"/output", "Read the history and the screen as text", api.Output),
+		op("GET "+session+"/explain", "Say which signal decided the state", api.Explain),
+		feed("GET "+session+"/events", "Follow the transcript, from Last-Event-ID if that is sent", followEvents),
+		feed("GET "+session+"/screen", "Follow the screen, without resizing it", followScreen),
+		feed("GET "+session+"/widgets", "Follow the widgets, rendered as HTML", followWidgets),
+		op("POST "+session+"/widgets/{widget}/actions/{action}", "Press a widget's button", api.PressWidget),
+		op("DELETE "+session+"/widgets/{widget}", "Close a widget", api.CloseWidget),
+		op("GET "+session+"/diff", "Show what a session has changed", api.GetDiff),
+		op("POST "+session+"/merge", "Merge a session's worktree", api.Merge),
+		op("POST "+session+"/loops", "Repeat a prompt", api.CreateLoop).needs("prompt", "every").creates(),
+		op("GET /v1/loops", "List the loops", api.ListLoops),
+		op("PATCH /v1/loops/{id}", "Change a loop", api.UpdateLoop),
+		op("DELETE /v1/loops/{id}", "Remove a loop", api.RemoveLoop),
+		call("POST /v1/runs", "Run one headless turn and, unless detached, wait for its result", run).needs("harness", "prompt"),
+		op("POST /v1/prune", "Delete archived sessions", api.PruneSessions),
+		call("GET /v1/search", "Search every transcript", search).needs("text"),
+		op("GET /v1/approvals", "List the approvals that wait, oldest first", api.ListApprovals),
+		op("POST /v1/approvals/{id}", "Approve or deny a request", api.Answer).needs("approve"),
+		call("GET /v1/rooms", "List the rooms, with their members and leases", listRooms),
+		op("GET /v1/rooms/{room}/messages", "Read a room's messages", api.RoomHistory),
+		op("POST /v1/rooms/{room}/messages", "Write to a room as the user", api.PostMessage).needs("to", "body"),
+	}
+}
+
+func newRoute[In, Out any](pattern, summary string) route {
+	method, path, _ := strings.Cut(pattern, " ")
+	r := route{method: method, path: path, summary: summary, in: reflect.TypeFor[In](), out: reflect.TypeFor[Out](), status: http.StatusOK}
+	if r.out == reflect.TypeFor[api.None]() {
+		r.status = http.StatusNoContent
+	}
+	return r
+}
+
+// op is a route that is one operation of the daemon's, as it is.
+func op[In, Out any](pattern, summary string, o api.Op[In, Out]) route {
+	run := client.Call[In, Out]
+	if strings.HasPrefix(pattern, "GET") {
+		run = client.CallRetrying[In, Out]
+	}
+	return call(pattern, summary, func(ctx context.Context, c *client.Client, in In) (Out, error) { return run(ctx, c, o, in) })
+}
+
+// call is a route with one reply.
+func call[In, Out any](pattern, summary string, fn func(context.Context, *client.Client, In) (Out, error)) route {
+	r := newRoute[In, Out](pattern, summary)
+	r.serve = func(x *exchange) error {
+		var in In
+		if err := x.decode(&in); err != nil {
+			return err
+		}
+		out, err := fn(x.req.Context(), x.daemon, in)
+		switch {
+		case err != nil:
+		case x.route.status == http.StatusNoContent:
+			x.w.WriteHeader(x.route.status)
+		default:
+			reply(x.w, x.route.status, out)
+		}
+		return err
+	}
+	return r
+}
+
+// source feeds a stream. It calls send with each item, and with the id by which to resume after it, if there is one.
+type source[Item any] func(ctx context.Context, send func(id string, item Item) error) error
+
+// feed is a route of server-sent events. What open refuses gets an ordinary error.
+func feed[In, Item any](pattern, summary string, open func(*exchange, In) (source[Item], error)) route {
+	r := newRoute[In, Item](pattern, summary)
+	r.streams = true
+	r.serve = func(x *exchange) error {
+		var in In
+		if err := x.decode(&in); err != nil {
+			return err
+		}
+		items, err := open(x, in)
+		if err != nil {
+			return err
+		}
+		return x.stream(func(ctx context.Context, out *events) error {
+			return items(ctx, func(id string, item Item) error { return out.send("", id, item) })
+		})
+	}
+	return r
+}
+
+func (r route) needs(fields ...string) route {
+	r.required = fields
+	return r
+}
+
+func (r route) creates() route {
+	r.status = http.StatusCreated
+	return r
+}
+
+// pathFields maps each wildcard of the path to the field that it fills.
+func (r route) pathFields() map[string]string {
+	bound := map[string]string{}
+	for _, m := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(r.path, -1) {
+		if bound[m[1]] = m[1]; m[1] == "id" && strings.HasPrefix(r.path, "/v1/sessions/") {
+			bound["id"] = "session"
+		}
+	}
+	return bound
+}

@@ -1,0 +1,152 @@
+// Package web serves the daemon's operations over HTTP, and a page for phones that uses them.
+// It is one more client of the daemon, and has the rights of the process that runs it.
+package web
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"net"
+	"net/http"
+	"time"
+
+	"construct/internal/api"
+	"construct/internal/client"
+	"construct/internal/sys/paths"
+)
+
+//go:embed page
+var page embed.FS
+
+// Bounds on what one client may hold up.
+const (
+	// MaxBody leaves room for the largest prompt, with its JSON escapes.
+	MaxBody     = 2 * api.MaxPrompt
+	maxRequests = 256
+	headerTime  = 10 * time.Second
+	bodyTime    = time.Minute
+	writeTime   = 30 * time.Second
+)
+
+// Server is the HTTP API and the page.
+type Server struct {
+	dirs  paths.Dirs
+	token string
+	slots chan struct{}
+}
+
+// Serve answers on l until ctx ends.
+func Serve(ctx context.Context, l net.Listener, dirs paths.Dirs, token string) error {
+	s := &Server{dirs: dirs, token: token, slots: make(chan struct{}, maxRequests)}
+	server := &http.Server{
+		Handler: s.handler(), BaseContext: func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: headerTime, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
+	}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.Serve(l); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func (s *Server) handler() http.Handler {
+	v1 := http.NewServeMux()
+	allowed := map[string]string{}
+	for _, r := range routes() {
+		v1.Handle(r.method+" "+r.path, s.bind(r))
+		allowed[r.path] += ", " + r.method
+	}
+	for path, methods := range allowed {
+		v1.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Allow", methods[2:])
+			fail(w, api.Errorf(wrongMethod, "%s takes %s", path, methods[2:]))
+		})
+	}
+	v1.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		fail(w, api.Errorf(api.NotFound, "there is no route %s; /openapi.json lists them", r.URL.Path))
+	})
+
+	files, _ := fs.Sub(page, "page") // the folder is embedded
+	describe := func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(OpenAPI())
+	}
+	v1.HandleFunc("GET /v1/openapi.json", describe)
+	mux := http.NewServeMux()
+	mux.Handle("/v1/", s.authorize(v1))
+	mux.HandleFunc("/openapi.json", describe)
+	mux.Handle("/", http.FileServerFS(files))
+	return s.guard(mux)
+}
+
+// bind gives each request a connection of its own to the daemon, so that a slow one holds up no other.
+func (s *Server) bind(r route) http.HandlerFunc {
+	return func(w http.ResponseWriter, req *http.Request) {
+		select {
+		case s.slots <- struct{}{}:
+			defer func() { <-s.slots }()
+		default:
+			fail(w, api.Errorf(busy, "%d requests are open, which is the limit; close some", maxRequests))
+			return
+		}
+		var c *client.Client
+		err := client.Retry(req.Context(), func() (err error) {
+			c, err = client.Dial(req.Context(), s.dirs)
+			return err
+		})
+		if err == nil {
+			defer c.Close()
+			err = r.serve(&exchange{w: w, req: req, daemon: c, route: r})
+		}
+		if err != nil {
+			fail(w, err)
+		}
+	}
+}
+
+// Kinds of error that only HTTP has.
+const (
+	unauthorized api.Code = "unauthorized"
+	wrongMethod  api.Code = "method_not_allowed"
+	busy         api.Code = "busy"
+	unavailable  api.Code = "unavailable"
+)
+
+// Failure is the body of every error.
+type Failure struct {
+	Error api.Error `json:"error"`
+}
+
+func failure(err error) (status int, body Failure) {
+	code := api.CodeOf(err)
+	switch {
+	case errors.Is(err, client.ErrStopped) || errors.Is(err, client.ErrLost) || errors.Is(err, context.Canceled):
+		code = unavailable
+	case errors.Is(err, context.DeadlineExceeded):
+		code = api.TimedOut
+	}
+	status, known := map[api.Code]int{
+		api.Invalid: http.StatusBadRequest, unauthorized: http.StatusUnauthorized, api.Forbidden: http.StatusForbidden,
+		api.NotFound: http.StatusNotFound, wrongMethod: http.StatusMethodNotAllowed, api.NeedsPerson: http.StatusConflict,
+		api.TooLarge: http.StatusRequestEntityTooLarge, busy: http.StatusTooManyRequests, api.Unsupported: http.StatusNotImplemented,
+		unavailable: http.StatusServiceUnavailable, api.TimedOut: http.StatusGatewayTimeout,
+	}[code]
+	if !known {
+		status = http.StatusUnprocessableEntity
+	}
+	return status, Failure{api.Error{Code: code, Message: err.Error()}}
+}
+
+func fail(w http.ResponseWriter, err error) {
+	status, body := failure(err)
+	reply(w, status, body)
+}
+
+func reply(w http.ResponseWriter, status int, body any) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTime))
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the client has gone
+}

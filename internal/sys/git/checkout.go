@@ -1,0 +1,101 @@
+package git
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"construct/internal/sys/textfile"
+)
+
+// Checkout is the working tree that a folder lies in. Outside a repository it is the folder itself.
+type Checkout struct {
+	Root   string
+	GitDir string // this working tree's own; empty outside a repository
+	Common string // the one that all of the repository's worktrees share
+}
+
+// Locate finds dir's checkout. It reads a few small files and starts no git, since hooks and badges ask often.
+func Locate(dir string) Checkout {
+	dir = Resolve(dir)
+	for root := dir; ; root = filepath.Dir(root) {
+		gitDir := filepath.Join(root, ".git")
+		if target, ok := strings.CutPrefix(readLine(gitDir), "gitdir: "); ok {
+			gitDir = under(root, target)
+		}
+		if readLine(filepath.Join(gitDir, "HEAD")) != "" {
+			return Checkout{root, gitDir, under(gitDir, readLine(filepath.Join(gitDir, "commondir")))}
+		}
+		if root == filepath.Dir(root) {
+			return Checkout{Root: dir}
+		}
+	}
+}
+
+// Linked reports whether this is a further worktree of a repository, and one that the repository knows as its own.
+func (c Checkout) Linked() bool {
+	return filepath.Dir(c.GitDir) == filepath.Join(c.Common, "worktrees") && rootOf(c.GitDir) == c.Root
+}
+
+// rootOf returns the folder that a repository has on record for one of its worktrees.
+func rootOf(gitDir string) string {
+	return filepath.Dir(under(gitDir, readLine(filepath.Join(gitDir, "gitdir"))))
+}
+
+// Branch returns the branch that is checked out, or the start of the commit's id if none is.
+func (c Checkout) Branch() string {
+	if c.GitDir == "" {
+		return ""
+	}
+	head := readLine(filepath.Join(c.GitDir, "HEAD"))
+	if branch, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok {
+		return strings.TrimPrefix(branch, ".invalid") // all that a reftable repository keeps in this file
+	}
+	return head[:min(len(head), 7)]
+}
+
+// ProjectID names the project in a way that is safe in a file's name, and the same for all of its worktrees.
+func (c Checkout) ProjectID() string {
+	home := c.Root
+	if c.Common != "" {
+		home = strings.TrimSuffix(c.Common, "/.git")
+	}
+	sum := sha256.Sum256([]byte(home))
+	return strings.TrimLeft(fmt.Sprintf("%s-%x", slug(filepath.Base(home)), sum[:4]), "-")
+}
+
+// slug makes any words fit for the name of a file or a branch.
+func slug(words string) string {
+	name := []rune(strings.Join(strings.FieldsFunc(words, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
+	}), "-"))
+	return strings.TrimRight(string(name[:min(len(name), 40)]), "-")
+}
+
+// Resolve follows the symbolic links in as much of a path as exists.
+func Resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	path = filepath.Clean(path)
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func under(dir, path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	return Resolve(path)
+}
+
+// readLine returns what one of git's one-line files says, or nothing if there is no such file.
+func readLine(path string) string {
+	const longest = 8 << 10
+	text, _ := textfile.Read(path, longest)
+	return strings.TrimRight(text, "\n")
+}

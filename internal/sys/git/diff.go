@@ -1,0 +1,133 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"construct/internal/api"
+)
+
+// MaxPatch is how many bytes of patches a diff holds. Files past it keep their names and counts.
+const MaxPatch = 16 << 20
+
+// Diff returns all that has changed in a worktree since its branch point, committed or not, untracked
+// files too. If w is nil, it returns what has changed since HEAD in the checkout that dir lies in.
+func Diff(ctx context.Context, dir string, w *api.Worktree) (api.Diff, error) {
+	return diff(ctx, dir, w, "--patch")
+}
+
+// Stats is Diff of a worktree without the patches.
+func Stats(ctx context.Context, w api.Worktree) (api.Diff, error) {
+	return diff(ctx, w.Path, &w)
+}
+
+func diff(ctx context.Context, dir string, w *api.Worktree, options ...string) (d api.Diff, err error) {
+	var c Checkout
+	var base string
+	if w == nil {
+		c, base, err = open(ctx, dir, nil)
+		d.Base = "HEAD"
+	} else if c, _, err = openWorktree(ctx, *w, nil); err == nil {
+		base = branchPoint(ctx, in(c.Root, nil).offline(), *w)
+		d.Base = strings.TrimPrefix(fmt.Sprintf("%s at %.7s", w.Target, base), " at ")
+	}
+	if err != nil {
+		return d, err
+	}
+	err = sealed(ctx, c, base, func(g git) error {
+		if err := addUntracked(ctx, g); err != nil {
+			return err
+		}
+		out, whole, err := readDiff(ctx, g, append(options, base, "--"))
+		d.Files = parseDiff(out, whole)
+		return err
+	})
+	return d, err
+}
+
+// branchPoint returns the newest commit of the target that the worktree has, which moves when it is rebased.
+func branchPoint(ctx context.Context, g git, w api.Worktree) string {
+	for _, others := range [][]string{{w.Base, branchRef(w.Target)}, {w.Base}} {
+		if point, err := g.run(ctx, append([]string{"merge-base", "HEAD"}, others...)...); err == nil {
+			return point
+		}
+	}
+	return w.Base
+}
+
+// readDiff runs git diff in one format whatever the user has configured, and stops it at MaxPatch.
+func readDiff(ctx context.Context, g git, args []string) (out string, whole bool, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	cmd := g.command(ctx, append([]string{
+		"-c", "core.quotePath=false", "-c", "core.bigFileThreshold=4m", "diff", "--numstat", "-z", "--find-renames",
+		"--no-color", "--no-ext-diff", "--no-textconv", "--submodule=short", "--ignore-submodules=dirty", "--src-prefix=a/", "--dst-prefix=b/",
+	}, args...)...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return "", false, err
+	}
+	data, _ := io.ReadAll(io.LimitReader(stdout, MaxPatch)) // Wait reports what went wrong
+	if len(data) == MaxPatch {
+		stop()
+		_ = cmd.Wait()
+		return string(data), false, nil
+	}
+	return string(data), true, explain(cmd.Wait(), "diff", &stderr)
+}
+
+// parseDiff reads "ADDED\tREMOVED\tPATH\0" for each file, then a NUL and their patches in the same order.
+func parseDiff(out string, whole bool) []api.FileDiff {
+	files := []api.FileDiff{}
+	next := func() (field string) {
+		field, out, _ = strings.Cut(out, "\x00")
+		return field
+	}
+	for {
+		fields := strings.SplitN(next(), "\t", 3)
+		if len(fields) < 3 {
+			break
+		}
+		f := api.FileDiff{Path: fields[2], Truncated: !whole}
+		f.Added, _ = strconv.Atoi(fields[0]) // "-" for a binary file
+		f.Removed, _ = strconv.Atoi(fields[1])
+		if f.Path == "" {
+			f.OldPath, f.Path = next(), next()
+		}
+		files = append(files, f)
+	}
+	patches := splitPatches(out)
+	if !whole && len(patches) > 0 {
+		patches = patches[:len(patches)-1]
+	}
+	for i, patch := range patches[:min(len(patches), len(files))] {
+		files[i].Patch, files[i].Truncated = patch, false
+	}
+	return files
+}
+
+func splitPatches(all string) (patches []string) {
+	start, end, heading := 0, 0, ""
+	for line := range strings.Lines(all) {
+		// A file that became a link has two patches under the same heading.
+		if strings.HasPrefix(line, "diff --git ") && line != heading {
+			if heading = line; end > start {
+				patches, start = append(patches, all[start:end]), end
+			}
+		}
+		end += len(line)
+	}
+	if end > start {
+		patches = append(patches, all[start:])
+	}
+	return patches
+}
