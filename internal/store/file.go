@@ -19,15 +19,25 @@ var ErrNewer = errors.New("was written by a newer construct, and is left as it i
 
 // File is one JSON object on disk, with a spare copy beside it.
 type File struct {
-	path    string
-	version int
+	path       string
+	version    int
+	migrations []Migration
 
 	mu      sync.Mutex
 	refusal error // why the file must not be replaced
 }
 
-// Open names a file whose format has the given version.
-func Open(path string, version int) *File { return &File{path: path, version: version} }
+// Migration turns a stored object of one version into an object of the next. It need not set the version.
+type Migration func(old []byte) (next []byte, err error)
+
+// Open names a file whose format has the given version. The migrations lead from version 1 to that version, in order.
+// Load migrates in memory, so the file changes only when it is next saved.
+func Open(path string, version int, migrations ...Migration) *File {
+	if len(migrations) != version-1 {
+		panic(fmt.Sprintf("%s: version %d needs %d migrations", path, version, version-1))
+	}
+	return &File{path: path, version: version, migrations: migrations}
+}
 
 func (f *File) spare() string { return f.path + ".bak" }
 
@@ -78,7 +88,7 @@ func (f *File) Load(v any) (warning string, err error) {
 		f.refusal = err
 		return "", err
 	}
-	damage := Decode(text, f.version, v)
+	damage := Decode(text, f.version, v, f.migrations...)
 	if damage == nil {
 		return "", nil
 	}
@@ -91,7 +101,7 @@ func (f *File) Load(v any) (warning string, err error) {
 		aside = f.path
 	}
 	spare, err := os.ReadFile(f.spare())
-	if err != nil || Decode(spare, f.version, v) != nil {
+	if err != nil || Decode(spare, f.version, v, f.migrations...) != nil {
 		if aside != f.path {
 			_ = os.Remove(f.path) // it lives on under the other name
 		}
@@ -101,8 +111,19 @@ func (f *File) Load(v any) (warning string, err error) {
 	return fmt.Sprintf("%s was damaged (%v); its last good copy is used, and it is kept as %s", f.path, damage, aside), nil
 }
 
-// Decode reads a JSON object into v. It fails with ErrNewer if the object's version is above the given one.
-func Decode(text []byte, version int, v any) error {
+// Restore is Load for a service that starts empty if it has no file. It returns whether v was filled, and what to tell
+// the user, if anything.
+func (f *File) Restore(v any) (found bool, problem string) {
+	problem, err := f.Load(v)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		problem = err.Error()
+	}
+	return err == nil, problem
+}
+
+// Decode reads a JSON object into v, migrating an older one first. It fails with ErrNewer if the object's version is
+// above the given one.
+func Decode(text []byte, version int, v any, migrations ...Migration) (err error) {
 	var head struct{ Version int }
 	switch err := json.Unmarshal(text, &head); {
 	case err != nil:
@@ -111,6 +132,11 @@ func Decode(text []byte, version int, v any) error {
 		return ErrNewer
 	case head.Version < 1:
 		return errors.New("it has no version")
+	}
+	for from := head.Version; from < version; from++ {
+		if text, err = migrations[from-1](text); err != nil {
+			return fmt.Errorf("migrating from version %d: %w", from, err)
+		}
 	}
 	return json.Unmarshal(text, v)
 }
