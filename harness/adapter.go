@@ -1,6 +1,9 @@
 // Package harness describes the programs that sessions run: how to start each, how to tell what it is
-// doing, and the one form that their events take. The adapters are in package catalog.
+// doing, and the one form that their events take. Each adapter has a folder under agents, and a row in
+// package catalog.
 package harness
+
+import "context"
 
 // Mode is how a session is driven.
 type Mode string
@@ -61,6 +64,11 @@ const (
 	CanSystemPrompt Capability = "system-prompt"
 )
 
+// Conversational returns what every agent with a transcript can do, and more.
+func Conversational(more ...Capability) []Capability {
+	return append([]Capability{CanPrompt, CanResume, CanTranscript}, more...)
+}
+
 // Kind is the sort of program that a harness runs. Code outside this folder goes by it, never by a harness's name.
 type Kind int
 
@@ -80,6 +88,7 @@ type Adapter struct {
 	Kind        Kind
 	Description string
 	Binary      string // looked up on the caller's PATH; empty if the harness needs none
+	InstallPath string // part of its program's path, where that may not be named as its command is
 	InstallHint string
 	AccountVar  string // the variable that names its account folder, for profiles
 	Verified    bool   // tested against the real program
@@ -88,6 +97,19 @@ type Adapter struct {
 	AutoApproveVar string
 	// ReviewModelVar names the variable that gives auto-review the session's own model, if the reviewer can use it.
 	ReviewModelVar string
+	// Markers are the variables by which a program knows that it runs inside this CLI. No session inherits them.
+	// A name that ends in * is a prefix.
+	Markers []string
+	// Environ adjusts a session's environment, given the caller's before it was cleaned. It may be nil.
+	Environ func(env, inherited Env) Env
+	// Tools names its built-in tools, so that a scope that uses another CLI's name for one can be refused.
+	Tools []string
+	// WaitingHooks are the injected hook events that wait for a person's decision, and so have no time limit.
+	WaitingHooks []string
+	// Login asks the CLI whether it has credentials, and reports whether it could tell. It may be nil.
+	Login func(ctx context.Context, spec Spec) (login Login, known bool)
+	// Rooms says how the CLI takes part in rooms through its hooks. It may be nil.
+	Rooms *Rooms
 
 	TUI *TUI // nil if it has no interactive mode of its own
 	Run *Run // nil if it has no headless mode; without a TUI, its chat serves both modes
@@ -96,6 +118,13 @@ type Adapter struct {
 // Group is the id of the harness that only hands prompts on. Its members, which are its child sessions, do the work,
 // ask for approvals and join rooms.
 const Group = "group"
+
+// Login is whether a CLI has credentials.
+type Login struct {
+	SignedIn bool
+	How      string // as in "signed in by api_key"
+	Remedy   string // how to sign in
+}
 
 // Support is what a harness offers in one mode.
 type Support struct {

@@ -24,7 +24,7 @@ const (
 	StateChanged      EventType = "state"              // State, Detail
 	BrowserPreview    EventType = "browser_preview"    // URL, Text (the title), Image
 	TurnEnded         EventType = "turn_ended"         // Status; if it failed, Message, and Cause and RetryAt where known
-	ErrorReported     EventType = "error"              // Message
+	ErrorReported     EventType = "error"              // Message, and Cause where known
 	ProviderEvent     EventType = "provider_event"     // Raw
 )
 

@@ -2,8 +2,7 @@ package harness
 
 import (
 	"encoding/json"
-
-	"github.com/aymanbagabas/go-udiff"
+	"strings"
 )
 
 // Thought returns a Reasoning event.
@@ -28,5 +27,9 @@ func Using(model string) Event { return Event{Type: ModelReported, Model: model}
 // Trouble returns an ErrorReported event.
 func Trouble(message string) Event { return Event{Type: ErrorReported, Message: message} }
 
-// Diff returns a change to a file's text as a Request's Detail.
-func Diff(path, before, after string) string { return udiff.Unified(path, path, before, after) }
+// Waiting returns the event that says why a running turn makes no progress, as during a provider's retries.
+// It holds until the turn's next event.
+func Waiting(detail string) Event { return Event{Type: StateChanged, State: Working, Detail: detail} }
+
+// Retrying is Waiting for a CLI that repeats a call to the model's provider, which failed for this reason.
+func Retrying(reason string) Event { return Waiting(strings.TrimSuffix("retrying: "+reason, ": ")) }

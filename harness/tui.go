@@ -11,6 +11,10 @@ import (
 // TUI is a harness's interactive mode.
 type TUI struct {
 	Support
+	// IsBatch reports whether arguments run something other than the TUI. It may be nil.
+	IsBatch func(args []string) bool
+	// StatusName is the app that its OSC 7501 records name, if it sends any.
+	StatusName string
 	// Launch returns how to start the program. It may write files into spec.Dir.
 	Launch func(ctx context.Context, spec Spec) (Launch, error)
 	// Observe starts to follow the program. It is nil for one that is not an agent.

@@ -95,7 +95,7 @@ func (c *conn) Asked(method string, params json.RawMessage) func(context.Context
 func (c *conn) permit(ctx context.Context, call *call) harness.Verdict {
 	c.mu.Lock()
 	c.host.Emit(c.updates.progress(call, true)...)
-	r, free := call.request(), c.onlyReads(call) || c.writesWidgets(call)
+	r, free := call.request(c.spec), c.onlyReads(call) || c.writesWidgets(call)
 	c.mu.Unlock()
 	if free {
 		return harness.Approved

@@ -17,6 +17,7 @@ type update struct {
 	Name                            string
 	Content, RawInput               json.RawMessage
 	RawOutput                       stdio.Text
+	Locations                       []struct{ Path string }
 	Used, Size                      int64
 }
 
@@ -41,12 +42,15 @@ func (c *call) merge(u update) {
 	c.Name = cmp.Or(u.Name, c.Name, u.Title)
 	c.Title, c.Kind, c.Status = cmp.Or(u.Title, c.Title), cmp.Or(u.Kind, c.Kind), cmp.Or(u.Status, c.Status)
 	c.RawOutput = cmp.Or(u.RawOutput, c.RawOutput)
+	if len(u.Locations) > 0 {
+		c.Locations = u.Locations
+	}
 	if len(u.Content) > len("null") {
 		c.Content = u.Content
 	}
 	if len(u.RawInput) <= len("null") && c.RawInput == nil && !c.announced && u.Status == "in_progress" {
 		// Kimi streams the input as the call's content, and sends it as such only after the approval.
-		if text, _, _ := c.content(); strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+		if text, _ := c.content(); strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
 			u.RawInput = json.RawMessage(text)
 		}
 	}
@@ -58,53 +62,79 @@ func (c *call) merge(u update) {
 	}
 }
 
+// block is one part of a call's content: some text, or a change to a file.
+type block struct {
+	Type, Path, OldText, NewText string
+	Content                      stdio.Content
+}
+
 // content returns the call's text, and its changes to files.
-func (c *call) content() (text, diff string, paths []string) {
-	var blocks []struct {
-		Type, Path, OldText, NewText string
-		Content                      stdio.Content
-	}
+func (c *call) content() (text string, changes []block) {
+	var blocks []block
 	_ = json.Unmarshal(c.Content, &blocks) // the blocks that could be read are kept
 	var texts []string
 	for _, b := range blocks {
 		if b.Type == "diff" {
-			diff, paths = diff+harness.Diff(b.Path, b.OldText, b.NewText), append(paths, b.Path)
+			changes = append(changes, b)
 		} else if b.Content.Text != "" {
 			texts = append(texts, b.Content.Text)
 		}
 	}
-	return strings.Join(texts, "\n"), diff, paths
+	return strings.Join(texts, "\n"), changes
+}
+
+// output returns what a call that has ended has to show.
+func (c *call) output() string {
+	text, changes := c.content()
+	var diff string
+	for _, b := range changes {
+		diff += harness.Diff(b.Path, b.OldText, b.NewText)
+	}
+	return cmp.Or(text, diff, string(c.RawOutput))
 }
 
 // paths returns every file that the call names, in its changes or in its input.
 func (c *call) paths() []string {
-	var in struct {
-		Path, FilePath string
-		File           string `json:"file_path"`
-	}
+	var in harness.FileInput
 	stdio.Decode(c.RawInput, &in)
-	_, _, paths := c.content()
-	return slices.DeleteFunc(append(paths, in.Path, in.FilePath, in.File), func(path string) bool { return path == "" })
+	paths := []string{in.Path, in.SnakePath, in.CamelPath}
+	_, changes := c.content()
+	for _, b := range changes {
+		paths = append(paths, b.Path)
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
-func (c *call) request() harness.Request {
-	var in struct{ Command, Path, Content string }
-	stdio.Decode(c.RawInput, &in)
-	text, diff, paths := c.content()
-	r := harness.Request{Tool: c.Name, Input: c.RawInput, Detail: cmp.Or(diff, text)}
-	switch {
-	case c.Kind == "execute":
-		r.Summary = cmp.Or(in.Command, c.Title)
-	case len(paths) > 0:
-		r.Summary = strings.Join(paths, ", ")
-	case c.Kind == "edit" && in.Path != "":
-		if r.Summary, r.Detail = in.Path, string(c.RawInput); in.Content != "" {
-			r.Detail = harness.Diff(in.Path, "", in.Content)
-		}
-	default:
-		r.Summary = cmp.Or(string(c.RawInput), c.Title)
+// request describes the call to the person who is to approve it.
+func (c *call) request(spec harness.Spec) harness.Request {
+	var in struct {
+		harness.FileInput
+		Command string
 	}
-	return r
+	stdio.Decode(c.RawInput, &in)
+	text, changes := c.content()
+	r := harness.NewRequest(c.Name, c.RawInput)
+	r.Summary, r.Detail = cmp.Or(r.Summary, c.Title), text
+	if c.Kind == "execute" {
+		return r.Running(cmp.Or(in.Command, c.Title))
+	}
+	// The input comes first, since a change may hold only a part of the file, or leave out what it replaces.
+	if c.Kind == "edit" && len(changes) <= 1 {
+		if edit, ok := r.Editing(spec, in.FileInput); ok {
+			return edit
+		}
+	}
+	for _, b := range changes {
+		r = r.Replacing(spec, b.Path, harness.Replacement{Old: b.OldText, New: b.NewText})
+	}
+	paths := c.paths()
+	for _, place := range c.Locations {
+		paths = append(paths, place.Path)
+	}
+	if len(changes) == 0 && slices.Contains([]string{"edit", "delete", "move"}, c.Kind) && len(paths) > 0 {
+		r = r.Changing(spec, paths[0], cmp.Or(string(c.RawInput), text))
+	}
+	return r.Naming(spec, paths...)
 }
 
 // Updates joins a session's updates into events. Its zero value is ready.
@@ -194,8 +224,7 @@ func (s *Updates) progress(c *call, asked bool) (events []harness.Event) {
 		events = append(s.Flush(), harness.ToolCalled(c.ToolCallID, c.Name, input))
 	}
 	if over && !c.over { // some agents tell of the end twice
-		text, diff, _ := c.content()
-		events = append(events, harness.ToolEnded(c.ToolCallID, cmp.Or(text, diff, string(c.RawOutput)), c.Status == "failed"))
+		events = append(events, harness.ToolEnded(c.ToolCallID, c.output(), c.Status == "failed"))
 		c.over, c.Content, c.RawOutput = true, nil, ""
 	}
 	return events

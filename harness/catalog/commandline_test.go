@@ -114,7 +114,7 @@ func TestClaudeKeepsTheUsersSettings(t *testing.T) {
 		!slices.Equal(words, []string{spec.Self, "__hook", "claude", "StatusLine", "echo 'é' | cat"}) {
 		t.Errorf("the settings are %s", data)
 	}
-	if _, err := claudeTUI.Launch(t.Context(), tuiSpec(t, "--settings={cut")); err == nil || !strings.Contains(err.Error(), "--settings") {
+	if _, err := Find("claude").TUI.Launch(t.Context(), tuiSpec(t, "--settings={cut")); err == nil || !strings.Contains(err.Error(), "--settings") {
 		t.Errorf("broken settings gave %v", err)
 	}
 }

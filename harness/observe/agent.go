@@ -37,7 +37,7 @@ type Agent struct {
 	mu         sync.Mutex // guards all below
 	mem        memory
 	remembered []byte
-	rules      *ruleBook
+	rules      *liveRules
 	screen     screen
 	status     status
 	box        inputBox
@@ -89,12 +89,12 @@ type verdict struct {
 
 // Observe starts to follow a program that speaks this dialect.
 func (d Dialect) Observe(w harness.Watch, pane harness.Pane) harness.Observer {
-	return start(&Agent{dialect: d, watch: w, pane: pane, rules: newRuleBook(w.Spec.ConfigDir, d.ID, d.ID)})
+	return start(&Agent{dialect: d, watch: w, pane: pane, rules: newLiveRules(w.Spec.ConfigDir, d.ID, d.ID)})
 }
 
 // Plain follows a program that no adapter knows, by OSC 7501 and the user's rules for id.
 func Plain(w harness.Watch, pane harness.Pane, id string) harness.Observer {
-	return start(&Agent{plain: true, watch: w, pane: pane, rules: newRuleBook(w.Spec.ConfigDir, id)})
+	return start(&Agent{plain: true, watch: w, pane: pane, rules: newLiveRules(w.Spec.ConfigDir, id)})
 }
 
 func start(a *Agent) *Agent {
@@ -200,6 +200,9 @@ func (a *Agent) publish(readings []harness.Reading) {
 		a.pane.Report(r)
 	}
 }
+
+// Spec returns how the agent was started.
+func (a *Agent) Spec() harness.Spec { return a.watch.Spec }
 
 // Changed implements harness.Observer.
 func (a *Agent) Changed() {

@@ -101,7 +101,9 @@ func (a *Agent) readOwn() {
 		if entry.Time.IsZero() || !entry.Time.Before(a.mem.Began) { // an earlier process took these with it
 			a.regate(entry.Gate)
 			a.adopt("", entry.Children)
-			a.calls = append(a.calls, entry.Asks...)
+			for _, call := range entry.Asks {
+				a.calls = append(a.calls, a.describe(call))
+			}
 		}
 	})
 	mergeContext(&a.mem.Context, a.own.context)
@@ -130,10 +132,8 @@ func (a *Agent) store(entry Entry, records []harness.Record) {
 				continue
 			}
 		case harness.ToolUse:
-			if a.dialect.Request != nil && a.turn.open {
-				request := a.dialect.Request(r.Event)
-				request.Key = r.ID
-				a.calls = append(a.calls, request)
+			if a.dialect.Request != nil && !a.dialect.RecordsAsks && a.turn.open {
+				a.calls = append(a.calls, a.describe(r.Event))
 			}
 		case harness.ToolResult:
 			a.calls = slices.DeleteFunc(a.calls, func(call harness.Request) bool { return call.Key == r.ID })
@@ -144,6 +144,13 @@ func (a *Agent) store(entry Entry, records []harness.Record) {
 	if len(kept) > 0 {
 		a.pane.Emit(kept...)
 	}
+}
+
+// describe returns the request for a recorded call, keyed by the call's id.
+func (a *Agent) describe(call harness.Event) harness.Request {
+	r := a.dialect.Request(a.watch.Spec, call)
+	r.Key = call.ID
+	return r
 }
 
 func (a *Agent) retitle(title string) {

@@ -1,4 +1,4 @@
-// Package observe follows an agent that runs in its own TUI: what it is doing, what it asks leave for,
+// Package observe follows an agent that runs in its own TUI: what it is doing, what it asks permission for,
 // and what it said. One engine serves every CLI. What differs between them is a Dialect, which is code,
 // and a file of screen rules, which is data.
 //
@@ -9,9 +9,11 @@ package observe
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"construct/harness"
+	"construct/harness/stdio"
 )
 
 // Dialect is what the engine needs to know of one CLI beyond its screen. Only ID is required.
@@ -41,12 +43,17 @@ type Dialect struct {
 	Subagents func(path string, skip func(id string, changed time.Time) bool) []Child
 
 	// Request describes a tool call, for a CLI that records the call before it asks about it.
-	Request func(call harness.Event) harness.Request
+	Request func(spec harness.Spec, call harness.Event) harness.Request
+	// RecordsAsks says that calls are recorded only once they are decided, and before that as Entry.Asks.
+	RecordsAsks bool
 	// Hook handles a call of an injected hook, and returns what the hook is to print.
-	Hook func(ctx context.Context, a *Agent, call harness.HookCall) ([]byte, error)
+	Hook HookFunc
 	// HookAsks says that approvals arrive through Hook, so a dialog is given time to be claimed by one.
 	HookAsks bool
 }
+
+// HookFunc handles one call of a hook.
+type HookFunc func(ctx context.Context, a *Agent, call harness.HookCall) ([]byte, error)
 
 // Ends is how a transcript shows that a turn is over.
 type Ends int
@@ -77,7 +84,7 @@ type Entry struct {
 	Title    string
 	Gate     harness.Gate // who gates from here on
 	Children []Child
-	Asks     []harness.Request // calls that now wait for leave, each keyed by the call's id
+	Asks     []harness.Event // calls that now wait for permission
 }
 
 // Child is a subagent and where its transcript is.
@@ -91,4 +98,54 @@ type Child struct {
 // Prompted returns the events of a turn that starts with a prompt.
 func Prompted(text string) []harness.Event {
 	return []harness.Event{{Type: harness.TurnStarted}, harness.Said(harness.User, text)}
+}
+
+// TurnEnd returns the event that ends a turn. Without a status, the turn is judged by what it held.
+func TurnEnd(status harness.Status, message string) harness.Event {
+	return harness.Event{Type: harness.TurnEnded, Status: status, Message: message}
+}
+
+// Conversations returns the conversations that are kept at these paths.
+func Conversations(paths []string) []Conversation {
+	all := make([]Conversation, len(paths))
+	for i, path := range paths {
+		all[i].Path = path
+	}
+	return all
+}
+
+// Millis converts a record's time from Unix milliseconds, of which 0 means none.
+func Millis(ms int64) time.Time {
+	if ms == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(ms)
+}
+
+// Stored returns the id of the conversation to continue, or "" if the CLI has no such transcript.
+// CLIs store a conversation at its first turn.
+func (d Dialect) Stored(spec harness.Spec) string {
+	if d.Locate(spec, spec.Resume) == "" {
+		return ""
+	}
+	return spec.Resume
+}
+
+// DescribeCall is a Dialect.Request for a CLI whose tools take the commonly named fields.
+func DescribeCall(shell string, writers ...string) func(harness.Spec, harness.Event) harness.Request {
+	return func(spec harness.Spec, call harness.Event) harness.Request {
+		var in struct {
+			harness.FileInput
+			Command string
+		}
+		stdio.Decode(call.Input, &in)
+		r := harness.NewRequest(call.Name, call.Input)
+		if call.Name == shell {
+			return r.Running(in.Command)
+		}
+		if slices.Contains(writers, call.Name) {
+			r, _ = r.Editing(spec, in.FileInput)
+		}
+		return r.Naming(spec, in.File())
+	}
 }

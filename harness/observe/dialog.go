@@ -92,7 +92,13 @@ func (a *Agent) offer(detail string) offer {
 		if len(a.mem.Expected) == 1 { // the pane is too small for its options
 			summary = a.mem.Expected[0].Summary
 		}
-		request := harness.Request{Tool: cmp.Or(a.status.kind, "dialog"), Summary: summary, Detail: a.screen.foot(len(a.screen.Lines)), InPane: true}
+		request := harness.Request{
+			Kind: harness.PaneRequest, Tool: cmp.Or(a.status.kind, "dialog"), Summary: summary,
+			Detail: a.screen.foot(len(a.screen.Lines)), InPane: true,
+		}
+		if a.status.kind == "question" {
+			request.Kind = harness.QuestionRequest
+		}
 		return offer{request: request, identity: "in pane: " + summary}
 	}
 	call, ok := callShown(lines, a.mem.Expected)
@@ -108,7 +114,10 @@ func (a *Agent) offer(detail string) offer {
 	}
 	// All that is known is what the dialog says. That may be cut short, so no other call ever counts as the same.
 	once, _ := json.Marshal(map[string]string{"dialog": rand.Text()}) // strings always encode
-	o.request = harness.Request{Tool: "dialog", Summary: strings.Join(lines, " · "), Detail: strings.Join(lines, "\n"), Input: once}
+	o.request = harness.Request{
+		Kind: harness.PaneRequest, Tool: "dialog", Summary: strings.Join(lines, " · "), Detail: strings.Join(lines, "\n"),
+		Input: once,
+	}
 	o.identity = fmt.Sprintf("text %x", sha256.Sum256([]byte(squeeze(o.request.Detail))))
 	return o
 }
@@ -176,7 +185,7 @@ func fit(lines []string, call harness.Request) int {
 			return len(want) + 1
 		}
 	}
-	if call.Detail != "" && !strings.ContainsAny(call.Summary, " \n") && slices.ContainsFunc(lines, func(line string) bool {
+	if call.Kind == harness.EditRequest && !strings.ContainsAny(call.Summary, " \n") && slices.ContainsFunc(lines, func(line string) bool {
 		return slices.ContainsFunc(strings.Fields(line), func(word string) bool {
 			return filepath.Base(strings.TrimRight(word, ":?")) == filepath.Base(call.Summary)
 		})
@@ -191,6 +200,10 @@ func (a *Agent) raise(o offer) {
 	if o.identity != a.mem.DialogIdentity {
 		a.closeDialog(o.call)
 		a.mem.DialogIdentity, a.mem.DialogKey = o.identity, rand.Text()
+	}
+	recorded := slices.ContainsFunc(a.calls, func(call harness.Request) bool { return call.Key == o.call })
+	if recorded && o.request.Kind == harness.EditRequest { // a call before it may have changed the file since
+		o.request = a.describe(harness.ToolCalled(o.call, o.request.Tool, o.request.Input))
 	}
 	o.request.Key = a.mem.DialogKey
 	ctx, cancel := context.WithCancel(a.ctx)

@@ -220,8 +220,8 @@ func worded(rules string) Dialect {
 		ID:        rules,
 		NewReader: func() Reader { return wordReader{} },
 		Locate:    func(spec harness.Spec, _ string) string { return filepath.Join(spec.Dir, "log") },
-		Request: func(e harness.Event) harness.Request {
-			return harness.Request{Tool: e.Name, Summary: e.ID, Input: e.Input}
+		Request: func(_ harness.Spec, e harness.Event) harness.Request {
+			return harness.Request{Kind: harness.CommandRequest, Tool: e.Name, Summary: e.ID, Input: e.Input}
 		},
 	}
 }

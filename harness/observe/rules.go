@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"construct/harness"
+	"construct/harness/agents"
 	"construct/keymap"
 )
 
@@ -26,7 +27,15 @@ import (
 const rulesVersion = 1
 
 //go:embed rules/*.toml
-var ruleFiles embed.FS
+var sharedRules embed.FS
+
+// builtinText returns the rules of a harness, or one of the sets that several include.
+func builtinText(name string) ([]byte, error) {
+	if data, err := agents.Rules.ReadFile(name + "/rules.toml"); err == nil {
+		return data, nil
+	}
+	return sharedRules.ReadFile("rules/" + name + ".toml")
+}
 
 // ruleSet is one file of rules. docs/harnesses.md describes the format.
 type ruleSet struct {
@@ -143,7 +152,7 @@ func (set ruleSet) check() error {
 		}
 	}
 	for _, name := range set.Include {
-		if _, err := fs.Stat(ruleFiles, "rules/"+name+".toml"); err != nil {
+		if _, err := builtinText(name); err != nil {
 			return fmt.Errorf("include: there are no built-in rules named %q", name)
 		}
 	}
@@ -182,7 +191,7 @@ func builtin(name string) ruleSet {
 	if set, ok := compiled.Load(name); ok {
 		return set.(ruleSet)
 	}
-	data, err := ruleFiles.ReadFile("rules/" + name + ".toml")
+	data, err := builtinText(name)
 	if err != nil {
 		return ruleSet{}
 	}
@@ -195,8 +204,8 @@ func builtin(name string) ruleSet {
 	return set
 }
 
-// ruleBook is a harness's rules, with the user's own on top and kept up to date.
-type ruleBook struct {
+// liveRules is a harness's rules, with the user's own on top and kept up to date.
+type liveRules struct {
 	ruleSet
 	base    []string
 	path    string
@@ -204,12 +213,12 @@ type ruleBook struct {
 	err     error     // why the user's file is ignored
 }
 
-func newRuleBook(configDir, id string, base ...string) *ruleBook {
-	return &ruleBook{ruleSet: ruleSet{}.over(base...), base: base, path: filepath.Join(configDir, "rules", id+".toml")}
+func newLiveRules(configDir, id string, base ...string) *liveRules {
+	return &liveRules{ruleSet: ruleSet{}.over(base...), base: base, path: filepath.Join(configDir, "rules", id+".toml")}
 }
 
 // refresh reads the user's file again if it has changed.
-func (b *ruleBook) refresh() {
+func (b *liveRules) refresh() {
 	var changed time.Time
 	if info, err := os.Stat(b.path); err == nil {
 		changed = info.ModTime()

@@ -3,7 +3,6 @@ package observe
 import (
 	"cmp"
 	"encoding/base64"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -47,7 +46,7 @@ func (s status) reading() (r harness.Reading, ok bool) {
 	case "idle", "done":
 		r.State = harness.Idle
 	case "error":
-		r.State, r.Detail = harness.Idle, failureDetail(s.message)
+		r.State, r.Detail = harness.Idle, harness.Classify(s.message).Detail()
 	}
 	return r, r.State != ""
 }
@@ -140,16 +139,4 @@ func (a *Agent) queueTells() bool {
 	// The screen can lag so far that an answered dialog is still on show, or only now drawn, when its turn has ended.
 	answered := time.Since(a.settled) < answerTime || a.dialog != nil && !a.dialog.answered.IsZero()
 	return a.turn.open || answered || a.mem.Ready && a.status.kind == "permission"
-}
-
-// failureDetail says in one line that a turn failed, and why.
-func failureDetail(message string) string {
-	what := "turn failed"
-	if regexp.MustCompile(`(?i)quota|(?:rate|usage).limit|hit your|credit balance|\b429\b`).MatchString(message) {
-		what = "out of quota"
-	}
-	if message == "" {
-		return what
-	}
-	return what + ": " + firstLine(message)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"construct/harness"
+	"construct/harness/agents"
 )
 
 const claudeBox = "──────────\n❯ ▮\n──────────\n  ⏸ manual mode on"
@@ -82,9 +83,9 @@ func TestFailuresShow(t *testing.T) {
 }
 
 func TestBuiltInRulesLoad(t *testing.T) {
-	files, _ := fs.Glob(ruleFiles, "rules/*.toml")
-	for _, file := range files {
-		if name := strings.TrimSuffix(strings.TrimPrefix(file, "rules/"), ".toml"); len(builtin(name).Rules) == 0 {
+	own, _ := fs.Glob(agents.Rules, "*/rules.toml")
+	for _, file := range append(own, "generic/", "menus/") {
+		if name, _, _ := strings.Cut(file, "/"); len(builtin(name).Rules) == 0 {
 			t.Errorf("%s has no rules", file)
 		}
 	}
@@ -142,17 +143,6 @@ func TestPlainHasNoBuiltInRules(t *testing.T) {
 			t.Errorf("the request is %+v", s.asked())
 		}
 	})
-}
-
-func TestAFailureIsAQuotaOnlyIfItSaysSo(t *testing.T) {
-	for message, want := range map[string]string{
-		"API Error: 429 slow down": "out of quota", "You've hit your usage limit": "out of quota", "rate_limit_error": "out of quota",
-		"prompt is too long: 214290 tokens": "turn failed", "overloaded (req_a429b)": "turn failed",
-	} {
-		if got := failureDetail(message); got != want+": "+message {
-			t.Errorf("%q is shown as %q", message, got)
-		}
-	}
 }
 
 func TestAResumedAgentIsNotReadyBeforeItHasLoaded(t *testing.T) {

@@ -24,15 +24,16 @@ type turn struct {
 	worked   bool   // the pane showed it
 	answered bool   // its last word was the agent's
 	failure  string
+	cause    harness.Cause // of failure, if the transcript gave one
 }
 
 func (t *turn) note(r harness.Record) {
 	t.noted, t.last = time.Now(), r.Source
 	switch r.Type {
 	case harness.Message, harness.ToolUse, harness.ToolResult:
-		t.answered, t.failure = r.Role == harness.Assistant, ""
+		t.answered, t.failure, t.cause = r.Role == harness.Assistant, "", ""
 	case harness.ErrorReported:
-		t.failure = r.Message
+		t.failure, t.cause = r.Message, r.Cause
 	}
 }
 
@@ -76,7 +77,7 @@ func (a *Agent) closeTurn(end harness.Event) harness.Event {
 	if end.Status == "" {
 		switch {
 		case a.turn.failure != "" || a.status.state == "error" && a.turn.worked:
-			end.Status, end.Message = harness.Failed, cmp.Or(a.turn.failure, a.status.message)
+			end.Status, end.Message, end.Cause = harness.Failed, cmp.Or(a.turn.failure, a.status.message), a.turn.cause
 		case a.turn.answered, a.mem.Unrecorded && !a.draft.returned, a.status.state == "done" && a.turn.worked:
 			end.Status = harness.Completed
 		default:
@@ -85,7 +86,9 @@ func (a *Agent) closeTurn(end harness.Event) harness.Event {
 	}
 	switch end.Status {
 	case harness.Failed:
-		a.mem.Outcome = failureDetail(end.Message)
+		failure := harness.Failing(end.Cause, end.Message)
+		end.Cause, end.RetryAt = failure.Cause, cmp.Or(end.RetryAt, failure.RetryAt)
+		a.mem.Outcome = failure.Detail()
 	case harness.Cancelled:
 		a.mem.Outcome = "interrupted"
 	default:

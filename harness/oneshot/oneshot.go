@@ -5,10 +5,10 @@ import (
 	"context"
 	"io"
 	"strings"
-	"syscall"
 
 	"construct/harness"
 	"construct/harness/stdio"
+	"construct/internal/sys/proc"
 )
 
 // Stream reads a program's structured output.
@@ -103,7 +103,7 @@ func run(ctx context.Context, c stdio.Command, stdin string, stdout io.WriteClos
 	select {
 	case <-p.Life().Done():
 	case <-ctx.Done():
-		p.End(syscall.SIGINT)
+		p.End(proc.Interrupt)
 	}
 	return p, nil
 }

@@ -56,7 +56,7 @@ func (k *kept) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, OpenTime, fmt.Errorf("was not ready within %s", OpenTime))
+	ctx, cancel := context.WithTimeoutCause(ctx, OpenTime, timeout("was not ready within %s", OpenTime))
 	defer cancel()
 	if err := conn.Open(ctx); err != nil {
 		conn.Stop()
@@ -163,7 +163,7 @@ func (p *Process) Await(ctx context.Context, done Ending, interrupt func()) erro
 	return ctx.Err()
 }
 
-// Permit asks for leave to make a call. If it is refused, why is what to tell the model.
+// Permit asks for permission to make a call. If it is refused, why is what to tell the model.
 func Permit(ctx context.Context, host harness.Host, r harness.Request) (verdict harness.Verdict, why string) {
 	d, err := host.Ask(ctx, r)
 	if err != nil {

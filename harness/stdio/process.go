@@ -13,10 +13,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
-	"syscall"
 	"time"
 
 	"construct/harness"
+	"construct/internal/sys/proc"
 )
 
 const (
@@ -62,7 +62,7 @@ func Start(c Command, stdout io.WriteCloser) (*Process, error) {
 	close(p.written)
 	p.cmd.Env, p.cmd.Dir = append([]string{}, c.Env...), c.Dir
 	// In a session of its own it cannot reach the pane's terminal, and one signal reaches its children too.
-	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	proc.Detach(p.cmd)
 	out, outErr := newPipe()
 	diagnostics, diagnosticsErr := newPipe()
 	p.cmd.Stdout, p.cmd.Stderr = out.w, diagnostics.w
@@ -76,7 +76,7 @@ func Start(c Command, stdout io.WriteCloser) (*Process, error) {
 	drainDiagnostics := diagnostics.copyTo(io.MultiWriter(&p.stderr, cmp.Or(c.Stderr, io.Discard)))
 	if err != nil {
 		end(err)
-		if errors.Is(err, syscall.E2BIG) {
+		if errors.Is(err, proc.ErrArgsTooLong) {
 			return nil, fmt.Errorf("the arguments are too long for %s; if it takes its prompt as one, put the text in a file and name that", p.name)
 		}
 		return nil, fmt.Errorf("starting %s: %w", p.name, err)
@@ -124,22 +124,26 @@ type Exit struct {
 	Code    int    // 128+n after signal n
 	Stderr  string // the end of it
 	message string
+	fault   error
 }
 
 func (e *Exit) Error() string { return e.message }
 
+// Unwrap returns why construct ended the program, if it did.
+func (e *Exit) Unwrap() error { return e.fault }
+
 func (p *Process) exit() *Exit {
 	code := p.cmd.ProcessState.ExitCode()
 	cause := fmt.Sprintf("exited with status %d", code)
-	if status, ok := p.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		code, cause = 128+int(status.Signal()), fmt.Sprintf("was ended by signal %d (%s)", status.Signal(), status.Signal())
+	if signal, ok := proc.EndedBy(p.cmd.ProcessState); ok {
+		code, cause = 128+int(signal), fmt.Sprintf("was ended by signal %d (%s)", signal, signal)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.fault != nil {
 		code, cause = max(code, 1), p.fault.Error()
 	}
-	return &Exit{code, p.stderr.String(), p.Explain(cause).Error()}
+	return &Exit{code, p.stderr.String(), p.Explain(cause).Error(), p.fault}
 }
 
 // Explain returns an error that says what the program did, with the tail of its stderr.
@@ -197,22 +201,22 @@ func (p *Process) Abort(did error) {
 		p.fault = did
 	}
 	p.mu.Unlock()
-	p.End(syscall.SIGTERM)
+	p.End(proc.Terminate)
 }
 
 // Stop ends the program politely: most save their state and leave when their input ends.
 func (p *Process) Stop() {
 	p.EndInput()
 	if !p.goneWithin(exitGrace) {
-		p.End(syscall.SIGTERM)
+		p.End(proc.Terminate)
 	}
 }
 
 // End signals the program and its children, kills them if that is not enough, and waits until it has gone.
-func (p *Process) End(first syscall.Signal) {
-	for _, signal := range []syscall.Signal{first, syscall.SIGKILL} {
+func (p *Process) End(first proc.Signal) {
+	for _, signal := range []proc.Signal{first, proc.Kill} {
 		if p.life.Err() == nil {
-			_ = syscall.Kill(-p.cmd.Process.Pid, signal) // it may have just gone
+			_ = proc.SignalGroup(p.cmd.Process.Pid, signal) // it may have just gone
 			p.goneWithin(exitGrace)
 		}
 	}
@@ -228,7 +232,7 @@ func (p *Process) goneWithin(limit time.Duration) bool {
 	}
 }
 
-// Output runs a short command of a CLI, and returns what it printed.
+// Output runs a short command of a CLI, and returns what it printed, also if it fails.
 func Output(ctx context.Context, c Command) ([]byte, error) {
 	var out bytes.Buffer
 	p, err := Start(c, Records(func(line []byte) { out.Write(append(line, '\n')) }))
@@ -236,10 +240,10 @@ func Output(ctx context.Context, c Command) ([]byte, error) {
 		return nil, err
 	}
 	p.EndInput()
-	ctx, cancel := context.WithTimeoutCause(ctx, OpenTime, fmt.Errorf("did not finish within %s", OpenTime))
+	ctx, cancel := context.WithTimeoutCause(ctx, OpenTime, timeout("did not finish within %s", OpenTime))
 	defer cancel()
 	if err := p.Expect(ctx, nil); p.Wait().Code != 0 {
-		return nil, err
+		return out.Bytes(), err
 	}
 	return out.Bytes(), nil
 }

@@ -2,9 +2,10 @@ package stdio
 
 import (
 	"os"
-	"syscall"
 	"testing"
 	"time"
+
+	"construct/internal/sys/proc"
 )
 
 func TestLastOutputSurvivesASlowReaderAndALingeringChild(t *testing.T) {
@@ -21,7 +22,7 @@ func TestLastOutputSurvivesASlowReaderAndALingeringChild(t *testing.T) {
 		t.Fatal(err)
 	}
 	started <- p
-	defer syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL) //nolint:errcheck // the lingering child
+	defer proc.SignalGroup(p.cmd.Process.Pid, proc.Kill) //nolint:errcheck // the lingering child
 	if exit := p.Wait(); last != "last" || exit.Code != 0 {
 		t.Errorf("read up to %q: %v", last, exit)
 	}

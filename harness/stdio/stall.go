@@ -35,11 +35,17 @@ func (k *kept) watch(ctx context.Context, conn Conn) {
 			return
 		case <-time.After(left):
 		}
-		if left = k.stall; !k.waiting() && !conn.Busy() {
+		left = k.stall
+		if !k.waiting() && !conn.Busy() {
 			left -= conn.Quiet()
 		}
 		if left <= 0 {
-			conn.Abort(fmt.Errorf("said nothing for %s with no tool running, and was ended (%s sets that time)", k.stall, stallVar))
+			conn.Abort(timeout("said nothing for %s with no tool running, and was ended (%s sets that time)", k.stall, stallVar))
 		}
 	}
+}
+
+// timeout returns the failure of a program that ran into a time limit.
+func timeout(format string, args ...any) error {
+	return &harness.Failure{Cause: harness.CauseTimeout, Message: fmt.Sprintf(format, args...)}
 }

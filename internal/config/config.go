@@ -10,6 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"construct/harness"
+	"construct/harness/catalog"
 	"construct/internal/sys/paths"
 	"construct/internal/sys/textfile"
 )
@@ -98,7 +99,7 @@ type Host struct {
 // Default returns the settings of a user who has no file.
 func Default() *Config {
 	return &Config{
-		DefaultHarness: "shell",
+		DefaultHarness: catalog.OfKind(harness.KindShell).ID,
 		History:        History{Lines: 50_000, Size: 32 << 20, Disk: true},
 		Notify:         Notify{Terminal: true},
 		Sandbox:        Sandbox{Network: true},

@@ -9,12 +9,12 @@ import (
 	"os"
 	"os/signal"
 	"sync"
-	"syscall"
 	"time"
 
 	xterm "golang.org/x/term"
 
 	"construct/harness"
+	"construct/internal/sys/proc"
 	"construct/keymap"
 	"construct/term"
 )
@@ -134,7 +134,7 @@ func (c *Chat) Run(ctx context.Context) error {
 	}
 	defer xterm.Restore(fd, saved) //nolint:errcheck // it fails only if the terminal is gone
 	resized := make(chan os.Signal, 1)
-	signal.Notify(resized, syscall.SIGWINCH)
+	proc.NotifyResize(resized)
 	defer signal.Stop(resized)
 	ended := make(chan error, 1)
 	go func() { ended <- keymap.Read(os.Stdin, c.handle) }()

@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	tty "golang.org/x/term"
 
 	"construct/internal/api"
 	"construct/internal/front/web"
+	"construct/internal/sys/proc"
 	"construct/keymap"
 )
 
@@ -51,7 +50,7 @@ func (r *relay) mirrorPane(ctx context.Context) (stop func()) {
 
 func draw(ctx context.Context, screens <-chan web.Screen) {
 	resized := make(chan os.Signal, 1)
-	signal.Notify(resized, syscall.SIGWINCH)
+	proc.NotifyResize(resized)
 	var last web.Screen
 	rows := map[int]string{}
 	for {

@@ -14,15 +14,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"sync"
-	"syscall"
 	"time"
 
 	"construct/harness"
 	"construct/harness/stdio"
 	"construct/internal/api"
 	"construct/internal/client"
+	"construct/internal/sys/proc"
 )
 
 // Options says what a runner runs.
@@ -67,7 +66,7 @@ type runner struct {
 
 // Run serves the session that this process is the child of, until it is told to finish or is signalled.
 func Run(ctx context.Context, c *client.Client, o Options) error {
-	signalled, release := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGTERM, syscall.SIGINT)
+	signalled, release := proc.NotifyStop(ctx)
 	defer release()
 	setup, err := client.CallRetrying(signalled, c, api.SetUpRunner, api.None{})
 	if err != nil {
@@ -118,7 +117,7 @@ func Run(ctx context.Context, c *client.Client, o Options) error {
 	defer cancel()
 	_ = r.outbox.flush(parting) // a daemon that is stopping takes no more
 	if signalled.Err() != nil {
-		return Failure(128 + syscall.SIGHUP) // its work was not finished
+		return Failure(128 + proc.Hangup) // its work was not finished
 	}
 	if cause := context.Cause(ctx); !errors.Is(cause, errQuit) {
 		return cause
@@ -210,7 +209,8 @@ func (r *runner) run(session context.Context, p api.Prompt) error {
 	ctx, cancel := context.WithCancel(session)
 	defer cancel()
 	r.mu.Lock()
-	if r.turn, r.cancel = p.Turn, cancel; r.orders.Interrupt == p.Turn {
+	r.turn, r.cancel = p.Turn, cancel
+	if r.orders.Interrupt == p.Turn {
 		cancel()
 	}
 	r.mu.Unlock()
@@ -234,10 +234,11 @@ func (r *runner) run(session context.Context, p api.Prompt) error {
 		return nil
 	case err != nil && ctx.Err() != nil:
 		end.Status, err = harness.Cancelled, nil
-	case died && r.plain:
+	case died && r.plain: // what any program prints says nothing of a model's provider
 		end.Status, end.Message, err = harness.Failed, err.Error(), Failure(exit.Code)
 	case err != nil:
-		end.Status, end.Message, err = harness.Failed, err.Error(), Failure(1)
+		end, err = harness.FailureOf(err).TurnEnd(), Failure(1)
+		end.Turn = p.Turn
 	}
 	r.Emit(end)
 	return err

@@ -3,7 +3,6 @@ package smith
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -99,9 +98,7 @@ func (a *agent) admit(ctx context.Context, t tool, call llm.Call) (tools.Call, e
 	if err != nil || t.reads || action.free {
 		return action.run, err
 	}
-	decision, err := a.host.Ask(ctx, harness.Request{
-		Key: rand.Text(), Tool: t.Name, Summary: action.summary, Detail: action.detail, Input: []byte(call.Arguments),
-	})
+	decision, err := a.host.Ask(ctx, action.request(t.Name, call.Arguments))
 	switch {
 	case ctx.Err() != nil:
 		return nil, errNotRun

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"construct/internal/sys/proc"
@@ -45,7 +44,7 @@ func (s *shell) start(command string) (*job, error) {
 	}()
 	cmd := exec.Command(s.program, "-c", command)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.dir, append(slices.Clip(s.env), j.tree.Marker), writer, writer
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from the pane, where approvals are answered
+	proc.Detach(cmd) // away from the pane, where approvals are answered
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("starting the command in %s: %w", s.dir, err)
 	}

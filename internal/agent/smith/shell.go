@@ -60,7 +60,7 @@ func (s *shell) plan(in commandInput) (action, error) {
 	if strings.TrimSpace(in.Command) == "" {
 		return action{}, errors.New("the command is empty")
 	}
-	return action{summary: in.Command, run: func(ctx context.Context) (tools.Result, error) {
+	return action{summary: in.Command, command: in.Command, run: func(ctx context.Context) (tools.Result, error) {
 		j, err := s.start(in.Command)
 		if err != nil {
 			return tools.Result{}, err

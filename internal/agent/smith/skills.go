@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"construct/harness"
 	"construct/internal/agent/tools"
+	"construct/internal/sys/proc"
 	"construct/internal/sys/textfile"
 	"construct/widgets"
 )
@@ -43,7 +43,7 @@ func findSkills(spec harness.Spec) (skills []skill, problems []error) {
 		entries, _ := os.ReadDir(root) // most of them do not exist
 		for _, entry := range entries {
 			switch s, err := readSkill(filepath.Join(root, entry.Name())); {
-			case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+			case errors.Is(err, fs.ErrNotExist), errors.Is(err, proc.ErrNotFolder):
 			case err != nil:
 				problems = append(problems, fmt.Errorf("the skill in %s is left out: %w", s.dir, err))
 			case !slices.ContainsFunc(skills, func(other skill) bool { return other.name == s.name }):

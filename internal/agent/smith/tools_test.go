@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"construct/harness"
@@ -122,7 +121,7 @@ func TestReadingTools(t *testing.T) {
 	d.write("out/b.go", "needle\n")
 	d.write("blob", "needle\x00")
 	d.write(".gitignore", "out\n")
-	d.must(syscall.Mkfifo(d.path("pipe"), 0o600))
+	d.must(exec.Command("mkfifo", d.path("pipe")).Run())
 
 	d.equal(d.use("read_file", args{"path": "src/a.go", "offset": nil}), "1\tcafé\n2\tNeedle\n3\tend\n")
 	d.equal(d.use("read_file", args{"path": "src/a.go", "offset": 2, "limit": 1}), "2\tNeedle\n[the file has 3 lines: read on with offset=3]\n")

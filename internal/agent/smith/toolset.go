@@ -2,6 +2,7 @@ package smith
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -26,8 +27,19 @@ type tool struct {
 // action is a call that is ready to run.
 type action struct {
 	summary, detail string // what the user is asked to approve
+	command, path   string // the shell line that it runs, or the file that it writes
 	free            bool   // it needs no approval after all
 	run             tools.Call
+}
+
+// request returns the permission request for the action.
+func (a action) request(tool, arguments string) harness.Request {
+	r := harness.NewRequest(tool, []byte(arguments)).Running(a.command)
+	r.Key, r.Summary, r.Detail = rand.Text(), a.summary, a.detail
+	if a.path != "" {
+		r.Kind, r.Paths = harness.EditRequest, []string{a.path}
+	}
+	return r
 }
 
 func declare(name, description string, schema *jsonschema.Schema) llm.Tool {

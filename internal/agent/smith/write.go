@@ -161,7 +161,8 @@ func (f files) planChange(name string, change func(version) (string, error)) (ac
 		return action{free: true, run: func(context.Context) (tools.Result, error) { return tools.Textf("%s is already so.", shown), nil }}, nil
 	}
 	diff := harness.Diff(shown, old.text, text)
-	return action{summary: summary, detail: diff, free: within(old.path, f.free...), run: func(context.Context) (tools.Result, error) {
+	a := action{summary: summary, detail: diff, path: old.path, free: within(old.path, f.free...)}
+	a.run = func(context.Context) (tools.Result, error) {
 		if now, err := f.look(name); err != nil || now != old {
 			return tools.Result{}, fmt.Errorf("%s changed while the call waited, so nothing was written; read it again", shown)
 		}
@@ -172,7 +173,8 @@ func (f files) planChange(name string, change func(version) (string, error)) (ac
 			return tools.Textf("Created %s.", shown), nil
 		}
 		return tools.Textf("Changed %s.", shown), nil
-	}}, nil
+	}
+	return a, nil
 }
 
 // replace gives the file its new text all at once, so that a full disk or a kill leaves the old.

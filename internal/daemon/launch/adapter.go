@@ -34,9 +34,10 @@ func Adapter(id string) *harness.Adapter {
 	if a := catalog.Find(id); a != nil {
 		return a
 	}
-	exec := catalog.Find("exec")
+	exec := catalog.OfKind(harness.KindProgram)
 	return &harness.Adapter{
-		ID: id, Kind: harness.KindProgram, Description: "Defined in config.toml", InstallHint: "check its command in config.toml", Agent: true, Run: exec.Run,
+		ID: id, Kind: harness.KindProgram, Description: "Defined in config.toml",
+		InstallHint: "check its command in config.toml", Agent: true, Run: exec.Run,
 		TUI: &harness.TUI{
 			Support: harness.Support{Capabilities: exec.TUI.Capabilities, Gate: harness.GatedByCLI},
 			Launch: func(ctx context.Context, spec harness.Spec) (harness.Launch, error) {

@@ -38,7 +38,7 @@ func command(a *harness.Adapter, c *config.Config, env harness.Env, cwd string) 
 	case binary != "":
 		words, remedy = []string{binary}, "correct "+binaryVar
 	case len(words) > 0:
-	case a.ID == "shell" || a.ID == "sandbox":
+	case a.Kind == harness.KindShell || a.Kind == harness.KindSandbox:
 		words, remedy = []string{cmp.Or(env.Get("SHELL"), "/bin/sh")}, "correct SHELL"
 	case a.Binary != "":
 		words, remedy = []string{a.Binary}, "to install it: "+a.InstallHint

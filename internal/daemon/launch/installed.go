@@ -24,10 +24,11 @@ func Harnesses(ctx context.Context, c *config.Config, env harness.Env, versions 
 		group.Go(func() error {
 			h := Describe(a)
 			words, err := command(a, c, env, env.Get("HOME"))
-			if a.ID == "sandbox" {
+			if a.Kind == harness.KindSandbox {
 				words, err = sandboxEngine(c, env)
 			}
-			if h.Installed = err == nil; h.Installed {
+			h.Installed = err == nil
+			if h.Installed {
 				h.InstallHint = ""
 			}
 			if len(words) > 0 {
@@ -87,7 +88,7 @@ func version(ctx context.Context, words []string, env harness.Env) string {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, words[0], append(slices.Clone(words[1:]), "--version")...)
-	cmd.Env, cmd.WaitDelay = env.Without(outerMarkers...), time.Second
+	cmd.Env, cmd.WaitDelay = clean(env), time.Second
 	out, _ := cmd.Output() // no version is shown for a program that gives none
 	return string(regexp.MustCompile(`\d+\.\d+[\w.+-]*`).Find(out))
 }

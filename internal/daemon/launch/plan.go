@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"construct/harness"
+	"construct/harness/catalog"
 	"construct/internal/api"
 	"construct/internal/config"
 )
@@ -75,10 +74,13 @@ func Decide(c *config.Config, req api.CreateRequest, inherited harness.Env) (p P
 	if err := p.checkOptions(req); err != nil {
 		return p, err
 	}
+	if err := catalog.CheckToolNames(p.Adapter, p.Scope); err != nil {
+		return p, err
+	}
 	if err := p.checkGate(req.Gate, env); err != nil {
 		return p, err
 	}
-	return p, p.checkBuiltIn(c, env)
+	return p, p.checkMembers(c, env)
 }
 
 func checkRequest(req api.CreateRequest) error {
@@ -179,7 +181,7 @@ func (p Plan) checkOptions(req api.CreateRequest) error {
 
 // checkGate refuses a wish for approvals that would not come. Arguments may override the config's wish, but not the flag.
 func (p Plan) checkGate(flagged bool, env harness.Env) error {
-	if !p.Gate || p.Scope.ReadOnly || p.Adapter.ID == harness.Group { // its members are checked
+	if !p.Gate || p.Scope.ReadOnly || p.Adapter.Kind == harness.KindGroup { // its members are checked
 		return nil
 	}
 	spec := harness.Spec{Command: p.Command, Args: p.Args, Cwd: p.Cwd, Env: env, Scope: p.Scope, Gate: true}
@@ -192,52 +194,4 @@ func (p Plan) checkGate(flagged bool, env harness.Env) error {
 		return api.Errorf(api.Failure, "the arguments or settings of %s have it pass calls by itself, so it cannot honour --gate; leave out one or the other", p.Adapter.ID)
 	}
 	return nil
-}
-
-// outerMarkers tell a program that it runs inside some other agent, terminal or session.
-var outerMarkers = []string{
-	"CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_MESSAGING_*", "CLAUDE_CODE_ENTRYPOINT",
-	"CLAUDE_CODE_SSE_PORT", "CLAUDE_PROJECT_DIR", "CODEX_THREAD_ID", "CODEX_SANDBOX*", "GEMINI_CLI", "OPENCODE",
-	"TMUX", "TMUX_PANE", "STY", "ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME", "TERM_PROGRAM*", "TERM_SESSION_ID", "TERMINFO",
-	"LC_TERMINAL*", "ITERM_SESSION_ID", "KITTY_WINDOW_ID", "KITTY_PID", "WEZTERM_PANE", "ALACRITTY_WINDOW_ID", "VTE_VERSION", "WT_SESSION",
-	"XTERM_VERSION", "KONSOLE_VERSION", "COLUMNS", "LINES", "CONSTRUCT_RESUME", "CONSTRUCT_TOKEN",
-}
-
-// Environ returns the inherited environment, cleaned, under the profile's values and the session's own.
-func (r Recipe) Environ(c *config.Config, a *harness.Adapter, inherited harness.Env) (harness.Env, error) {
-	env := inherited.Without(outerMarkers...).Merge("TERM=xterm-256color", "COLORTERM=truecolor")
-	if a.ID == "remote" { // our own relay, which alone has a use for the token
-		env = env.With("CONSTRUCT_TOKEN", inherited.Get("CONSTRUCT_TOKEN"))
-	}
-	if home := env.Get("CONSTRUCT_HERMES_HOME"); home != "" && a.ID == "hermes" {
-		env = env.With(a.AccountVar, home)
-	}
-	if r.Profile == "" {
-		return env.Merge(r.Env...), nil
-	}
-	profile, ok := c.Profiles[r.Profile]
-	if !ok {
-		return nil, api.Errorf(api.NotFound, "there is no profile %q; add [profiles.%[1]s] to config.toml", r.Profile)
-	}
-	for _, name := range slices.Sorted(maps.Keys(profile.Env)) {
-		value := profile.Env[name]
-		// "$NAME" takes a key from the caller, so that it need not be written in the config.
-		if m := regexp.MustCompile(`^\$\{?([A-Za-z_]\w*)\}?$`).FindStringSubmatch(value); m != nil {
-			if value = inherited.Get(m[1]); value == "" {
-				return nil, api.Errorf(api.NotFound, "the profile %q takes %s from $%s, which is not set here; export it first", r.Profile, name, m[1])
-			}
-		}
-		env = env.With(name, value)
-	}
-	if profile.AccountDir != "" {
-		if a.AccountVar == "" {
-			return nil, api.Errorf(api.Failure, "%s has no account folder, so it cannot honour account_dir in the profile %q", a.ID, r.Profile)
-		}
-		dir := Absolute(profile.AccountDir, env, env.Get("HOME"))
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return nil, err
-		}
-		env = env.With(a.AccountVar, dir)
-	}
-	return env.Merge(r.Env...), nil
 }

@@ -5,34 +5,13 @@ import (
 	"encoding/json"
 	"slices"
 
+	"construct/harness"
+	"construct/harness/catalog"
 	"construct/internal/api"
 )
 
-// A hook's event may mean these to the rooms, besides the moments of a turn.
-const (
-	unrelated api.Moment = ""
-	starting  api.Moment = "start"
-	ending    api.Moment = "end"
-)
-
-func momentOf(event string) api.Moment {
-	switch event {
-	case "SessionStart", "on_session_start":
-		return starting
-	case "SessionEnd", "on_session_finalize":
-		return ending
-	case "UserPromptSubmit", "pre_llm_call":
-		return api.AtPrompt
-	case "PostToolUse", "PostToolBatch":
-		return api.AtStep
-	case "Stop", "pre_verify":
-		return api.AtStop
-	}
-	return unrelated
-}
-
 // Joins reports whether a hook's event is the one at which an agent joins its rooms.
-func Joins(event string) bool { return momentOf(event) == starting }
+func Joins(event string) bool { return catalog.RoomHook(event).At == harness.AtStart }
 
 // hookInput is the part of a hook's input that matters here.
 type hookInput struct {
@@ -51,32 +30,33 @@ func ReadHook(r *api.RoomHookRequest, input []byte) bool {
 	_ = json.Unmarshal(input, &in) // a field that cannot be read is as good as absent
 	r.Event, r.Held, r.Subagent = cmp.Or(r.Event, in.Event), in.Held, in.Subagent != ""
 	r.Caller.Cwd, r.Caller.Conversation = cmp.Or(in.Cwd, r.Caller.Cwd), in.SessionID
-	// One process of Codex may serve many agents, so only there does a resumed conversation replace none.
 	why := cmp.Or(in.Source, in.Reason)
-	r.Continues = slices.Contains([]string{"clear", "compact"}, why) || why == "resume" && r.Caller.Harness != "codex"
+	r.Continues = slices.Contains([]string{"clear", "compact"}, why) ||
+		why == "resume" && !catalog.Rooms(r.Caller.Harness).SharedProcess
 	r.Caller.Distinct = !r.Continues
-	return momentOf(r.Event) != unrelated
+	return catalog.RoomHook(r.Event).At != ""
 }
 
 // Hook handles an agent's hook, and returns what the hook is to print.
 func (s *Store) Hook(c Caller, r api.RoomHookRequest) (string, error) {
 	return transact(s, func() (string, error) {
-		m, at := s.find(c), momentOf(r.Event)
+		m, hook := s.find(c), catalog.RoomHook(r.Event)
+		at := hook.At
 		switch {
 		case r.Subagent: // its work keeps the agent's leases, but a nudge would be spent without reaching the agent
 			if m != nil && !m.Away {
 				s.touch(m)
 			}
 			return "", nil
-		case at == ending:
+		case at == harness.AtEnd:
 			// An agent's session is in its rooms for as long as it runs, whatever it starts and ends inside.
 			if m != nil && !r.Continues && !c.Agent {
 				s.depart(m)
 			}
 			return "", nil
-		case at == unrelated, m != nil && m.Left && (at != starting || r.Continues):
+		case at == "", m != nil && m.Left && (at != harness.AtStart || r.Continues):
 			return "", nil
-		case m != nil && !m.Away && at != starting: // what it has set since with room_join stands
+		case m != nil && !m.Away && at != harness.AtStart: // what it has set since with room_join stands
 			r.Room = ""
 		}
 		m, err := s.admit(m, c, r.JoinRequest)
@@ -84,18 +64,18 @@ func (s *Store) Hook(c Caller, r api.RoomHookRequest) (string, error) {
 			return "", err
 		}
 		set(s, &m.Hooked, true)
-		speaks := s.speaks(m, at, r.Held || r.Event == "pre_verify" && m.Holding) // Hermes does not say
+		speaks := s.speaks(m, api.Moment(at), r.Held || hook.OmitsHeld && m.Holding)
 		if m.Session == "" && r.Inbox != "" {
 			set(s, &m.Inbox, r.Inbox)
-			set(s, &m.Busy, at == api.AtPrompt || at == api.AtStep || speaks || at == starting && r.Continues && m.Busy)
-			if at == api.AtStop && !speaks {
+			set(s, &m.Busy, at == harness.AtPrompt || at == harness.AtStep || speaks || at == harness.AtStart && r.Continues && m.Busy)
+			if at == harness.AtStop && !speaks {
 				set(s, &m.Stops, m.Stops+1)
 			}
 		}
 		if !speaks {
 			return "", nil
 		}
-		return envelope(r.Event, s.nudge(m)), nil
+		return string(hook.Reply(s.nudge(m))) + "\n", nil
 	})
 }
 
@@ -133,22 +113,4 @@ func (s *Store) speaks(m *member, at api.Moment, held bool) bool {
 		return m.Holding
 	}
 	return false
-}
-
-// envelope puts a nudge in the form that an event's harness reads.
-func envelope(event, nudge string) string {
-	type fields = map[string]string
-	var reply any
-	switch event {
-	case "Stop":
-		reply = fields{"decision": "block", "reason": nudge}
-	case "pre_llm_call":
-		reply = fields{"context": nudge}
-	case "pre_verify":
-		reply = fields{"action": "continue", "message": nudge}
-	default:
-		reply = map[string]fields{"hookSpecificOutput": {"hookEventName": event, "additionalContext": nudge}}
-	}
-	text, _ := json.Marshal(reply) // strings always encode
-	return string(text) + "\n"
 }

@@ -2,36 +2,34 @@ package room
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net"
 	"time"
 
+	"construct/harness/catalog"
 	"construct/internal/sys/proc"
 )
 
-// InboxVar is the variable in which Claude Code gives its hooks the socket on which a message wakes it.
-const InboxVar = "CLAUDE_CODE_MESSAGING_SOCKET"
-
 const knockTime = 5 * time.Second
 
-// Knock is a wake for a Claude Code outside construct, which has no pane to type into.
+// Knock is a wake for an agent outside construct, which has no pane to type into.
 type Knock struct {
-	Member string
-	agent  proc.Process
-	inbox  string
-	text   string
+	Member  string
+	agent   proc.Process
+	inbox   string
+	message []byte
 }
 
 // Knocks returns the wakes that are due to outside agents, and counts them as made.
 func (s *Store) Knocks() ([]Knock, error) {
 	return transact(s, func() (knocks []Knock, _ error) {
 		for _, m := range s.Members {
-			if m.Away || m.Inbox == "" || m.Busy {
+			encode := catalog.Rooms(m.Harness).InboxMessage
+			if m.Away || m.Inbox == "" || m.Busy || encode == nil {
 				continue
 			}
 			if text := s.wake(m, m.Stops, wakeLevel); text != "" {
-				knocks, m.Busy = append(knocks, Knock{m.ID, m.Process, m.Inbox, text}), true
+				knocks, m.Busy = append(knocks, Knock{m.ID, m.Process, m.Inbox, encode(text)}), true
 			}
 		}
 		return knocks, nil
@@ -49,15 +47,9 @@ func (k Knock) Deliver(ctx context.Context) error {
 	if pid, _, err := proc.Peer(conn.(*net.UnixConn)); err != nil || pid != k.agent.PID {
 		return fmt.Errorf("%s is not the inbox of process %d, so nothing was sent", k.inbox, k.agent.PID)
 	}
-	type content struct {
-		Role    string `json:"role"`
-		Content string `json:"content"`
-	}
 	if err := conn.SetWriteDeadline(time.Now().Add(knockTime)); err != nil {
 		return err
 	}
-	return json.NewEncoder(conn).Encode(struct {
-		Type    string  `json:"type"`
-		Message content `json:"message"`
-	}{"user", content{"user", k.text}})
+	_, err = conn.Write(k.message)
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"construct/harness/catalog"
 	"construct/internal/api"
 	"construct/internal/sys/proc"
 )
@@ -37,7 +38,7 @@ func TestAKnockGoesOnlyToTheMembersOwnProcess(t *testing.T) {
 	check(t, err)
 	defer listener.Close()
 	for pid, want := range map[int]string{os.Getpid(): `{"type":"user","message":{"role":"user","content":"hi"}}` + "\n", os.Getpid() + 1: ""} {
-		err := Knock{agent: proc.Process{PID: pid}, inbox: inbox, text: "hi"}.Deliver(t.Context())
+		err := Knock{agent: proc.Process{PID: pid}, inbox: inbox, message: catalog.Rooms("claude").InboxMessage("hi")}.Deliver(t.Context())
 		equal(t, "refused", err != nil, want == "")
 		conn, err := listener.Accept()
 		check(t, err)

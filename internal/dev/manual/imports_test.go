@@ -25,7 +25,7 @@ func TestImportsRunAsTheArchitectureSays(t *testing.T) {
 		for to := range strings.FieldsSeq(imports) {
 			switch {
 			case under(from, "internal") && under(to, "ui"),
-				under(from, "term", "harness", "widgets", "keymap") && under(to, "internal", "ui"),
+				under(from, "term", "harness", "widgets", "keymap") && under(to, "internal", "ui") && to != "construct/internal/sys/proc",
 				under(from, "ui") && under(to, "internal") && !under(to, "internal/client", "internal/api", "internal/config", "internal/sys/paths", "internal/sys/quickio"),
 				to == "github.com/hinshun/vt10x" && from != "construct/term",
 				to == "github.com/creack/pty" && !under(from, "internal/sys/keeper", "internal/dev/e2e", "internal/dev/bench"):

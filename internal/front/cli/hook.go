@@ -15,13 +15,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"construct/harness"
+	"construct/harness/catalog"
 	"construct/internal/api"
 	"construct/internal/client"
 	"construct/internal/sys/paths"
 )
 
-// hookPatience is how long a hook that asks for no decision waits for the daemon.
-const hookPatience = 10 * time.Second
+// hookTimeout is how long a hook that asks for no decision waits for the daemon.
+const hookTimeout = 10 * time.Second
 
 func (a *app) hookCommands() []*cobra.Command {
 	return []*cobra.Command{{
@@ -59,9 +60,9 @@ func callHook(ctx context.Context, id, event string, payload []byte) string {
 	if err != nil || !json.Valid(payload) {
 		return ""
 	}
-	if waits := id != "codex" && slices.Contains([]string{"PermissionRequest", "ask"}, event); !waits {
+	if a := catalog.Find(id); a == nil || !slices.Contains(a.WaitingHooks, event) {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, hookPatience)
+		ctx, cancel = context.WithTimeout(ctx, hookTimeout)
 		defer cancel()
 	}
 	request := api.HookRequest{Harness: id, HookCall: harness.HookCall{Key: rand.Text(), Event: event, Payload: payload}}

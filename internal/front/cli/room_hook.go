@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"construct/harness"
+	"construct/harness/catalog"
 	"construct/internal/api"
 	"construct/internal/client"
 	"construct/internal/daemon/room"
@@ -33,11 +35,9 @@ func (a *app) roomHookCommand() *cobra.Command {
 		named := req.Room
 		req.JoinRequest = options()
 		req.Room, req.Caller = named, room.Self(api.ViaHook)
-		if req.Caller.Harness = harnessID; harnessID == "claude" {
-			req.Inbox = os.Getenv(room.InboxVar)
-		}
-		if room.ReadHook(&req, briefly(roomHookInputTime, firstValue)) {
-			_, _ = io.WriteString(a.out, briefly(roomHookCallTime, func() string { return askRooms(ctx, req) }))
+		req.Caller.Harness, req.Inbox = harnessID, os.Getenv(catalog.Rooms(harnessID).InboxVar)
+		if room.ReadHook(&req, orNothing(roomHookInputTime, firstValue)) {
+			_, _ = io.WriteString(a.out, orNothing(roomHookCallTime, func() string { return askRooms(ctx, req) }))
 		}
 		return nil
 	})
@@ -47,7 +47,12 @@ func (a *app) roomHookCommand() *cobra.Command {
 		return nil
 	})
 	cmd.Flags().StringVar(&req.Event, "event", "", "the hook's `event`; by default the one that its input names")
-	cmd.Flags().StringVar(&harnessID, "harness", "claude", "claude, codex or hermes")
+	var ids []string
+	for _, a := range catalog.InRooms() {
+		ids = append(ids, a.ID)
+	}
+	last := len(ids) - 1
+	cmd.Flags().StringVar(&harnessID, "harness", ids[0], strings.Join(ids[:last], ", ")+" or "+ids[last])
 	cmd.Flags().StringVar(&req.Room, "room", "", "join this `room`, and discover no other")
 	options = joinFlags(cmd)
 	return cmd
@@ -83,8 +88,8 @@ func firstValue() (value json.RawMessage) {
 	return value
 }
 
-// briefly returns what get does, or nothing once the limit has passed.
-func briefly[T any](limit time.Duration, get func() T) (value T) {
+// orNothing returns what get does, or nothing once the limit has passed.
+func orNothing[T any](limit time.Duration, get func() T) (value T) {
 	got := make(chan T, 1)
 	go func() { got <- get() }()
 	select {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"construct/harness/catalog"
 	"construct/internal/config"
 	"construct/internal/sys/sandbox"
 )
@@ -17,7 +18,7 @@ func (a *app) sandboxCommands() []*cobra.Command {
 		if err != nil {
 			return err
 		}
-		request.Argv = args
+		request.Argv, request.Withheld = args, catalog.AccountVars()
 		status, err := sandbox.Run(a.dirs, c.Sandbox, request)
 		if err != nil {
 			return err

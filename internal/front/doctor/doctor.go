@@ -11,12 +11,12 @@ import (
 	"slices"
 
 	"github.com/kballard/go-shellquote"
-	"golang.org/x/sys/unix"
 
 	"construct/harness"
 	"construct/internal/config"
 	"construct/internal/daemon/launch"
 	"construct/internal/sys/paths"
+	"construct/internal/sys/proc"
 )
 
 // Status is how grave a finding is.
@@ -103,18 +103,16 @@ func checkFolder(check, dir, variable string, written bool) Finding {
 	if err != nil {
 		return Finding{check, Failure, err.Error(), "move away what is in the way, or " + elsewhere}
 	}
-	if err := unix.Access(nearest, unix.W_OK|unix.X_OK); err != nil && (written || nearest != dir) {
+	if err := proc.CheckWritable(nearest); err != nil && (written || nearest != dir) {
 		return Finding{check, Failure, fmt.Sprintf("cannot write to %s: %v", nearest, err), "make it writable, or " + elsewhere}
 	}
-	var disk unix.Statfs_t
-	if written && unix.Statfs(nearest, &disk) == nil && disk.Blocks > 0 {
-		if free := disk.Bavail * uint64(disk.Bsize); free < lowSpace {
-			status := Warning
-			if free == 0 {
-				status = Failure
-			}
-			return Finding{check, status, fmt.Sprintf("%s has %d MiB free", nearest, free>>20), "make room (`construct prune` deletes archived sessions), or " + elsewhere}
+	if free, known := proc.FreeSpace(nearest); written && known && free < lowSpace {
+		status := Warning
+		if free == 0 {
+			status = Failure
 		}
+		return Finding{check, status, fmt.Sprintf("%s has %d MiB free", nearest, free>>20),
+			"make room (`construct prune` deletes archived sessions), or " + elsewhere}
 	}
 	switch {
 	case nearest != dir:

@@ -3,8 +3,6 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -74,40 +72,16 @@ func checkBubblewrap(ctx context.Context, h api.Harness) Finding {
 
 // checkLogin asks a CLI whether it has credentials, and reports whether it could tell.
 func checkLogin(ctx context.Context, o Options, h api.Harness) (f Finding, told bool) {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	ask := func(args ...string) *exec.Cmd {
-		cmd := exec.CommandContext(ctx, h.Path, args...)
-		cmd.Env, cmd.WaitDelay = o.Env, time.Second
-		return cmd
-	}
-	// An override may name a wrapper, to which these words would mean something else.
-	if filepath.Base(h.Path) != h.ID {
+	a := launch.Adapter(h.ID)
+	// An override may name a wrapper, to which the CLI's subcommands would mean something else.
+	if a.Login == nil || filepath.Base(h.Path) != a.Binary {
 		return f, false
 	}
-	f = Finding{Check: h.ID + " login", Status: Warning, Message: "not signed in"}
-	signedIn := func(how string) (Finding, bool) { return Finding{f.Check, OK, how, ""}, true }
-	switch h.ID {
-	case "claude":
-		var status struct {
-			LoggedIn   *bool
-			AuthMethod string
-		}
-		out, _ := ask("auth", "status").Output() // it fails when signed out
-		told = json.Unmarshal(out, &status) == nil && status.LoggedIn != nil
-		if told && *status.LoggedIn {
-			return signedIn("signed in by " + status.AuthMethod)
-		}
-		f.Remedy = "run `claude auth login`, or set ANTHROPIC_API_KEY"
-	case "codex":
-		if provider := catalog.CodexProvider(harness.Spec{Env: o.Env, Cwd: o.Cwd}); provider != "openai" {
-			return signedIn(fmt.Sprintf("none needed for its provider %q", provider))
-		}
-		out, err := ask("login", "status").CombinedOutput()
-		if err == nil {
-			return signedIn("signed in")
-		}
-		told, f.Remedy = strings.Contains(string(out), "Not logged in"), "run `codex login`"
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	login, told := a.Login(ctx, harness.Spec{Command: []string{h.Path}, Env: o.Env, Cwd: o.Cwd})
+	if login.SignedIn {
+		return Finding{h.ID + " login", OK, login.How, ""}, told
 	}
-	return f, told
+	return Finding{h.ID + " login", Warning, "not signed in", login.Remedy}, told
 }

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -15,6 +14,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
+	"construct/harness"
+	"construct/harness/catalog"
 	"construct/internal/api"
 	"construct/internal/client"
 	"construct/internal/daemon/room"
@@ -29,35 +30,12 @@ func checkRooms(ctx context.Context, o Options) []Finding {
 	if err != nil {
 		findings[0] = Finding{"rooms", Warning, err.Error(), "until it is mended, agents here are in no room"}
 	}
-	for _, w := range wirings(o) {
-		if len(o.Harnesses) == 0 || slices.Contains(o.Harnesses, w.harness) {
-			findings = append(findings, w.check(o.Cwd))
+	for _, a := range catalog.InRooms() {
+		if len(o.Harnesses) == 0 || slices.Contains(o.Harnesses, a.ID) {
+			findings = append(findings, checkWiring(o, a))
 		}
 	}
 	return append(findings, checkLeases(ctx, o)...)
-}
-
-// wiring is where a CLI is configured, and the hooks that it needs.
-type wiring struct {
-	harness string
-	files   []string
-	events  []string
-}
-
-func wirings(o Options) []wiring {
-	home, project := o.Env.Get("HOME"), git.Locate(o.Cwd).Root
-	claude := cmp.Or(o.Env.Get("CLAUDE_CONFIG_DIR"), home+"/.claude")
-	codex := cmp.Or(o.Env.Get("CODEX_HOME"), home+"/.codex")
-	return []wiring{
-		{"claude", []string{
-			claude + "/settings.json", cmp.Or(o.Env.Get("CLAUDE_CONFIG_DIR"), home) + "/.claude.json",
-			project + "/.claude/settings.json", project + "/.claude/settings.local.json", project + "/.mcp.json",
-		}, []string{"SessionStart", "SessionEnd", "PostToolUse|PostToolBatch", "Stop"}},
-		{"codex", []string{codex + "/config.toml", codex + "/hooks.json", project + "/.codex/config.toml", project + "/.codex/hooks.json"},
-			[]string{"SessionStart", "SessionEnd", "UserPromptSubmit", "PostToolUse", "Stop"}},
-		{"hermes", []string{cmp.Or(o.Env.Get("HERMES_HOME"), home+"/.hermes") + "/config.yaml"},
-			[]string{"on_session_start", "on_session_finalize", "pre_llm_call", "pre_verify"}},
-	}
 }
 
 // agentSettings is the part of a CLI's settings that can run construct. Each CLI nests its commands in its own way.
@@ -69,13 +47,15 @@ type agentSettings struct {
 	} `json:"projects"`
 }
 
-func (w wiring) check(cwd string) Finding {
+// checkWiring says whether a CLI's own settings run construct's hooks and tools.
+func checkWiring(o Options, a *harness.Adapter) Finding {
+	project := git.Locate(o.Cwd).Root
 	const maxSettings = 16 << 20
 	runsHook, runsTools := regexp.MustCompile(`construct['"]? hook\b`), regexp.MustCompile(`args:\[(__)?mcp\] .*command:(.*/)?construct\b`)
 	decoders := map[string]func([]byte, any) error{".json": json.Unmarshal, ".toml": toml.Unmarshal, ".yaml": yaml.Unmarshal}
 	var tools bool
 	var hooked []string
-	for _, file := range w.files {
+	for _, file := range a.Rooms.SettingsFiles(harness.Spec{Env: o.Env, Cwd: o.Cwd}, project) {
 		var s agentSettings
 		if text, err := textfile.Read(file, maxSettings); err != nil || decoders[filepath.Ext(file)]([]byte(text), &s) != nil {
 			continue // the CLI cannot use it either
@@ -85,20 +65,21 @@ func (w wiring) check(cwd string) Finding {
 				hooked = append(hooked, event)
 			}
 		}
-		for _, server := range slices.AppendSeq(slices.Collect(maps.Values(s.Servers)), maps.Values(s.Projects[git.Locate(cwd).Root].Servers)) {
+		for _, server := range slices.AppendSeq(slices.Collect(maps.Values(s.Servers)), maps.Values(s.Projects[project].Servers)) {
 			tools = tools || runsTools.MatchString(fmt.Sprint(server))
 		}
 	}
 	var missing []string
-	for _, need := range w.events {
-		if events := strings.Split(need, "|"); !slices.ContainsFunc(hooked, func(e string) bool { return slices.Contains(events, e) }) {
-			missing = append(missing, "the "+events[0]+" hook")
+	for _, need := range a.Rooms.Needs {
+		fit := slices.DeleteFunc(slices.Clone(a.Rooms.Hooks), func(h harness.RoomHook) bool { return h.At != need })
+		if !slices.ContainsFunc(fit, func(h harness.RoomHook) bool { return slices.Contains(hooked, h.Event) }) {
+			missing = append(missing, "the "+fit[0].Event+" hook")
 		}
 	}
 	if !tools {
 		missing = append(missing, "the server `construct mcp`")
 	}
-	check, remedy := "rooms: "+w.harness, "docs/rooms.md gives the settings"
+	check, remedy := "rooms: "+a.ID, "docs/rooms.md gives the settings"
 	switch {
 	case len(missing) == 0:
 		return Finding{check, OK, "its hooks and tools are wired, so it takes part outside construct too", ""}

@@ -58,7 +58,7 @@ func (b box) execBubblewrap() error {
 	}
 	// bubblewrap itself keeps the whole environment: the session's processes are known by it.
 	for _, variable := range b.env {
-		if name, _, _ := strings.Cut(variable, "="); withheld(name) {
+		if name, _, _ := strings.Cut(variable, "="); b.withheld(name) {
 			argv = append(argv, "--unsetenv", name)
 		}
 	}

@@ -92,7 +92,7 @@ func (b box) containerArgs(name string, uid, gid int) []string {
 	}
 	for _, variable := range b.env {
 		// By name alone, so that keys stay out of the process list. A path on the host means nothing in the image.
-		if name, value, _ := strings.Cut(variable, "="); !withheld(name) && name != "PATH" && !strings.HasPrefix(value, "/") {
+		if name, value, _ := strings.Cut(variable, "="); !b.withheld(name) && name != "PATH" && !strings.HasPrefix(value, "/") {
 			args = append(args, "--env="+name)
 		}
 	}

@@ -25,7 +25,8 @@ type Request struct {
 	Shell    string   // the user's
 	Home     string   // the folder to use as the private home
 	AddDirs  []string
-	ReadOnly bool // the current folder and AddDirs are shown but not writable
+	Withheld []string // further variables that point outside the sandbox
+	ReadOnly bool     // the current folder and AddDirs are shown but not writable
 }
 
 // Run runs the program on this process's terminal and returns its exit status.
@@ -121,9 +122,9 @@ func within(path, dir string) (rest string, ok bool) {
 }
 
 // withheld reports whether a variable points at something that the sandbox does not have.
-func withheld(name string) bool {
+func (r Request) withheld(name string) bool {
 	return strings.HasPrefix(name, "CONSTRUCT_") || strings.HasPrefix(name, "XDG_") || slices.Contains([]string{
 		"SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "TMPDIR", "OLDPWD",
-		"ZDOTDIR", "HISTFILE", "CLAUDE_CONFIG_DIR", "CODEX_HOME",
-	}, name)
+		"ZDOTDIR", "HISTFILE",
+	}, name) || slices.Contains(r.Withheld, name)
 }

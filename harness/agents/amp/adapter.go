@@ -1,0 +1,58 @@
+// Package amp is the harness of Amp.
+package amp
+
+import (
+	"context"
+
+	"construct/harness"
+	"construct/harness/agents/claude"
+	"construct/harness/cmdline"
+	"construct/harness/observe"
+	"construct/harness/oneshot"
+	"construct/harness/stdio"
+)
+
+// Adapter is its row in the catalog.
+var Adapter = &harness.Adapter{
+	ID:          "amp",
+	Description: "Amp",
+	Binary:      "amp",
+	InstallPath: "/@ampcode/cli/",
+	InstallHint: "npm install -g @ampcode/cli",
+	Agent:       true,
+	TUI:         interactive,
+	Run:         headless,
+}
+
+var headless = &harness.Run{
+	Support: harness.Support{
+		Capabilities: harness.Conversational(harness.CanUsage),
+		Gate:         harness.GatedByCLI,
+		GateFor:      cmdline.UngatedBy("--dangerously-allow-all"),
+	},
+	Transport: harness.OneshotPerTurn,
+	Open: oneshot.Open(func(spec harness.Spec, host harness.Host, prompt string) (oneshot.Turn, error) {
+		var args []string
+		if spec.Resume != "" {
+			args = []string{"threads", "continue", spec.Resume}
+		}
+		args = append(args, "--execute", "--stream-json", "--stream-json-thinking", "--no-ide", "--no-notifications")
+		return oneshot.Turn{Command: stdio.For(spec, append(args, spec.Args...)...), Stdin: prompt, Stream: &claude.Stream{Host: host}}, nil
+	}),
+}
+
+var syntax = cmdline.Syntax{Batch: []string{"-x", "--execute", "login", "logout", "mcp", "update"}, Operands: true}
+
+// Nothing tells which thread its TUI holds, so it has no transcript and cannot be resumed.
+var interactive = &harness.TUI{
+	Support: harness.Support{
+		Capabilities: []harness.Capability{harness.CanPrompt},
+		Gate:         harness.GatedByCLI,
+		GateFor:      headless.GateFor,
+	},
+	IsBatch: syntax.IsBatch,
+	Launch: syntax.Launcher(func(_ context.Context, spec *harness.Spec) (harness.Launch, error) {
+		return harness.Launch{Argv: spec.Args}, nil
+	}),
+	Observe: observe.Dialect{ID: "amp"}.Observe,
+}

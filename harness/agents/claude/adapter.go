@@ -1,0 +1,190 @@
+// Package claude is the harness of Claude Code.
+package claude
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"construct/harness"
+	"construct/harness/cmdline"
+	"construct/harness/files"
+	"construct/harness/hooks"
+	"construct/harness/stdio"
+)
+
+// Adapter is its row in the catalog.
+var Adapter = &harness.Adapter{
+	ID:          "claude",
+	Description: "Claude Code",
+	Binary:      "claude",
+	InstallPath: "/claude/versions/",
+	InstallHint: "npm install -g @anthropic-ai/claude-code",
+	AccountVar:  "CLAUDE_CONFIG_DIR",
+	Verified:    true,
+	Agent:       true,
+	Markers: []string{
+		"CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_MESSAGING_*",
+		"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_PROJECT_DIR",
+	},
+	WaitingHooks: []string{hooks.PermissionRequest},
+	Login:        login,
+	Rooms:        rooms,
+	TUI:          interactive,
+	Run:          headless,
+	Tools:        toolset.Names(),
+}
+
+var toolset = cmdline.Toolset{
+	Harness: "claude",
+	Reading: []string{"Read", "Grep", "Glob"},
+	Others:  []string{"Bash", "PowerShell", "Write", "Edit", "NotebookEdit", "Agent", "Task", "Skill", "WebFetch", "WebSearch", "TodoWrite"},
+	Harmless: []string{
+		"--model", "--fallback-model", "--effort", "--name", "-n", "--verbose", "--max-budget-usd", "--max-turns",
+		"--json-schema", "--system-prompt", "--append-system-prompt", "--bare", "--safe-mode", "--autocompact",
+		// These decide who is asked about a tool, and bring back none that is gone.
+		"--permission-mode", "--dangerously-skip-permissions", "--allowedTools", "--allowed-tools",
+	},
+}
+
+var support = harness.Support{
+	Capabilities: harness.Conversational(
+		harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanTools,
+		harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt,
+	),
+	Gate:    harness.GatedByConstruct,
+	GateFor: gateFrom("default"),
+	Check:   Check,
+}
+
+var headless = &harness.Run{Support: support, Transport: harness.StructuredBidi, Open: stdio.Keep(Start)}
+
+// Start starts a headless conversation.
+func Start(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
+	flags, err := baseFlags(spec)
+	if err != nil {
+		return nil, err
+	}
+	if spec.MCP != nil { // rooms reach an agent through its hooks
+		settings, err := hookFlag(&spec, "claude")
+		if err != nil {
+			return nil, err
+		}
+		flags = append(flags, settings)
+	}
+	return connect(spec, host, flags)
+}
+
+// hookFlag returns the flag that injects our hooks. Of two --settings only the last counts,
+// so the user's becomes part of ours, and leaves spec.
+func hookFlag(spec *harness.Spec, id string) (string, error) {
+	settings, err := injectedSettings(*spec, id)
+	if err != nil {
+		return "", err
+	}
+	spec.Args = WithoutSettings(spec.Args)
+	path, err := files.Save(*spec, "settings.json", string(stdio.JSON(settings)))
+	return "--settings=" + path, err
+}
+
+// WithoutSettings returns the arguments less any --settings.
+func WithoutSettings(args []string) []string {
+	return Syntax.Without(args, func(w cmdline.Word) bool { return w.Flag == "--settings" })
+}
+
+// Check refuses a scope that Claude would not enforce.
+func Check(spec harness.Spec) error {
+	if slices.ContainsFunc(spec.Scope.AllowTools, func(tool string) bool { return strings.HasPrefix(tool, "mcp__") }) {
+		return errors.New("claude can be limited only to built-in tools, and then has none of your MCP servers; use --deny-tool instead")
+	}
+	// A denial may be one of its rules, such as Bash(git push *).
+	spec.Scope.DenyTools = slices.Clone(spec.Scope.DenyTools)
+	for i, rule := range spec.Scope.DenyTools {
+		if tool, _, ok := strings.Cut(rule, "("); ok && strings.HasSuffix(rule, ")") {
+			spec.Scope.DenyTools[i] = tool
+		}
+	}
+	return toolset.Check(spec)
+}
+
+// baseFlags returns the flags for the model, the gate, the scope and the injected tools.
+// Only --tools takes tools away: --allowedTools adds to what the user's settings allow.
+func baseFlags(spec harness.Spec) ([]string, error) {
+	scope := spec.Scope
+	instructions, err := files.SaveSystemPrompt(spec)
+	flags := slices.Concat(
+		cmdline.Each("--model", spec.Model), cmdline.Each("--append-system-prompt-file", instructions),
+		cmdline.Each("--add-dir", scope.AddDirs...), cmdline.Each("--disallowedTools", scope.DenyTools...))
+	if tools, listed := toolset.Only(scope); listed {
+		flags = append(flags, "--tools="+strings.Join(tools, ","), "--strict-mcp-config")
+	}
+	if spec.Gate {
+		flags = append(flags, "--permission-mode=default")
+	}
+	for _, path := range spec.ApprovePaths {
+		flags = append(flags, "--allowedTools=Edit(/"+path+"/**)")
+	}
+	if mcp := spec.MCP; mcp != nil {
+		servers := map[string]map[string]cmdline.MCPCommand{"mcpServers": {mcp.Name: {Command: mcp.Command, Args: mcp.Args}}}
+		flags = append(flags, "--mcp-config="+string(stdio.JSON(servers)))
+		if free := cmdline.Prefixed("mcp__"+mcp.Name+"__", mcp.ReadOnlyTools); len(free) > 0 {
+			flags = append(flags, "--allowedTools="+strings.Join(free, ","))
+		}
+	}
+	return flags, err
+}
+
+// Syntax is Claude's command line.
+var Syntax = cmdline.Syntax{
+	Switches: []string{
+		"-c", "--continue", "--fork-session", "-p", "--print", "--dangerously-skip-permissions", "--allow-dangerously-skip-permissions",
+		"--ax-screen-reader", "--bare", "--brief", "--chrome", "--no-chrome", "--disable-slash-commands", "--ide", "--restricted",
+		"--exclude-dynamic-system-prompt-sections", "--safe-mode", "--strict-mcp-config", "--tmux", "--verbose",
+	},
+	Lists: []string{
+		"--add-dir", "--allowedTools", "--allowed-tools", "--disallowedTools", "--disallowed-tools", "--tools", "--mcp-config", "--betas", "--file",
+	},
+	Session: []string{"-c", "--continue", "-r", "--resume", "--fork-session", "--session-id", "--from-pr", "--teleport"},
+	Batch:   []string{"-p", "--print", "-v", "--bg", "--background", "auth", "doctor", "install", "mcp", "plugin", "setup-token", "update"},
+}
+
+var interactive = &harness.TUI{
+	StatusName: "claude-code",
+	Support: harness.Support{
+		Capabilities: append(slices.Clone(support.Capabilities), harness.CanSubagents),
+		Gate:         harness.GatedByCLI,
+		GateFor:      gateFrom("auto"), // in which it judges most calls itself, and asks about the rest
+		Check:        Check,
+	},
+	IsBatch: Syntax.IsBatch,
+	Launch: Syntax.Launcher(func(_ context.Context, spec *harness.Spec) (harness.Launch, error) {
+		return Launch(*spec, "claude")
+	}),
+	Observe: Dialect("claude").Observe,
+}
+
+// decisionTime is how many seconds a hook may wait for a person, which is as good as for ever.
+const decisionTime = 7 * 24 * 60 * 60
+
+// Launch returns the arguments of the TUI, whose hooks name the harness as id.
+func Launch(spec harness.Spec, id string) (harness.Launch, error) {
+	flags, flagsErr := baseFlags(spec)
+	settings, err := hookFlag(&spec, id)
+	l := harness.Launch{Argv: append(flags, settings)}
+	switch stored := Dialect(id).Stored(spec); {
+	case stored != "" && !spec.Fork:
+		l.ID, l.Argv = stored, append(l.Argv, "--resume="+stored)
+	case stored != "":
+		l.ID = uuid.NewString()
+		l.Argv = append(l.Argv, "--resume="+stored, "--fork-session", "--session-id="+l.ID)
+	case !Syntax.Chooses(spec.Args):
+		l.ID = cmp.Or(cmdline.Continued(spec), uuid.NewString())
+		l.Argv = append(l.Argv, "--session-id="+l.ID)
+	}
+	l.Argv = append(l.Argv, spec.Args...)
+	return l, cmp.Or(flagsErr, err)
+}

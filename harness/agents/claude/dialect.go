@@ -1,0 +1,203 @@
+package claude
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"construct/harness"
+	"construct/harness/files"
+	"construct/harness/hooks"
+	"construct/harness/observe"
+	"construct/harness/stdio"
+)
+
+// statusLine is the event of Claude's status line, which is injected like a hook.
+const statusLine = "StatusLine"
+
+// Home is where Claude Code keeps its settings and transcripts.
+func Home(spec harness.Spec) string { return files.Home(spec, "CLAUDE_CONFIG_DIR", ".claude") }
+
+// Dialect is Claude Code, under the given harness id.
+func Dialect(id string) observe.Dialect {
+	return observe.Dialect{
+		ID:        id,
+		NewReader: func() observe.Reader { return &reader{} },
+		Locate:    func(spec harness.Spec, id string) string { return files.Find(Home(spec), "projects/*/%s.jsonl", id) },
+		Current: func(w harness.Watch) string {
+			var live struct{ SessionID string }
+			files.Load(filepath.Join(Home(w.Spec), "sessions", strconv.Itoa(w.PID)+".json"), &live)
+			return live.SessionID
+		},
+		Subagents: subagents,
+		Request: func(spec harness.Spec, call harness.Event) harness.Request {
+			return describe(spec, call.Name, call.Input)
+		},
+		Hook:     handleHook,
+		HookAsks: true,
+	}
+}
+
+func handleHook(ctx context.Context, a *observe.Agent, call harness.HookCall) ([]byte, error) {
+	p, err := hooks.Read(a, call)
+	if err != nil {
+		return nil, err
+	}
+	if p.Mode != "" && p.Subagent == "" && !a.Nested(call) {
+		a.Regate(cmp.Or(Gates[p.Mode], harness.GatedByConstruct))
+	}
+	switch call.Event {
+	case hooks.PermissionRequest:
+		return ask(ctx, a, call.Key, p)
+	case "PostToolUse", "PostToolUseFailure": // a Yes in the pane leaves the hook waiting
+		a.Answered(describe(p.Spec(a), p.Tool, p.Input), harness.Approved)
+	case statusLine:
+		var line struct {
+			Model struct{ ID string }
+			Cost  struct {
+				Total float64 `json:"total_cost_usd"`
+			}
+			Context struct {
+				Window int64 `json:"context_window_size"`
+			} `json:"context_window"`
+		}
+		if stdio.Decode(call.Payload, &line); !a.Nested(call) {
+			a.Gauge(line.Model.ID, line.Context.Window, line.Cost.Total)
+		}
+	}
+	return nil, nil
+}
+
+// Gates says who gates in those of Claude's permission modes in which construct does not.
+var Gates = map[string]harness.Gate{
+	"auto": harness.GatedByCLI, "acceptEdits": harness.GatedByCLI, "dontAsk": harness.GatedByCLI, "plan": harness.GatedByCLI,
+	"bypassPermissions": harness.GatedByNobody,
+}
+
+func ask(ctx context.Context, a *observe.Agent, key string, p hooks.Payload) ([]byte, error) {
+	r := describe(p.Spec(a), p.Tool, p.Input)
+	r.Key = key
+	// These two ignore a bare allow, since their dialogs offer more than yes and no.
+	r.InPane = r.Kind == harness.QuestionRequest || r.Kind == harness.PlanRequest
+	if r.InPane && p.Subagent != "" {
+		return nil, nil // its dialog opens only when the hook has ended
+	}
+	d, err := a.Ask(ctx, r, p.Subagent == "")
+	if err != nil || d.Verdict == harness.Withdrawn || r.InPane && d.Allowed() {
+		return nil, err
+	}
+	type decision struct {
+		Behavior string `json:"behavior"`
+		Message  string `json:"message,omitempty"`
+	}
+	var out struct {
+		Specific struct {
+			Event    string   `json:"hookEventName"`
+			Decision decision `json:"decision"`
+		} `json:"hookSpecificOutput"`
+	}
+	out.Specific.Event, out.Specific.Decision = hooks.PermissionRequest, decision{Behavior: "allow"}
+	if !d.Allowed() {
+		out.Specific.Decision = decision{"deny", d.Denial()}
+	}
+	return stdio.JSON(out), nil
+}
+
+func subagents(path string, skip func(string, time.Time) bool) (children []observe.Child) {
+	for _, file := range files.Glob(strings.TrimSuffix(path, ".jsonl"), "subagents/agent-*.meta.json") {
+		stem := strings.TrimSuffix(file, ".meta.json")
+		id := strings.TrimPrefix(filepath.Base(stem), "agent-")
+		var meta struct {
+			AgentType, Description, ParentAgentID string
+			Finished                              bool
+		}
+		if info, err := os.Stat(file); err != nil || skip(id, info.ModTime()) || !files.Load(file, &meta) {
+			continue
+		}
+		sub := harness.Subagent{ID: id, Parent: meta.ParentAgentID, Title: cmp.Or(meta.Description, meta.AgentType)}
+		if meta.Finished {
+			sub.State = harness.Done
+		}
+		children = append(children, observe.Child{Subagent: sub, Path: stem + ".jsonl"})
+	}
+	return children
+}
+
+// reader reads a transcript, in which each block of a reply is a record that repeats the reply's usage.
+type reader struct {
+	reply   string // the id of the last
+	counted harness.Usage
+}
+
+func (c *reader) Read(line []byte) (entry observe.Entry, ok bool) {
+	var r struct {
+		Type, Subtype, AITitle, CustomTitle         string
+		Timestamp                                   time.Time
+		IsMeta, IsCompactSummary, IsAPIErrorMessage bool
+		Message                                     Message
+		Origin                                      struct{ Kind string }
+		Attachment                                  struct {
+			Type, CommandMode string
+			Prompt            stdio.Text
+		}
+	}
+	if !stdio.Decode(line, &r) {
+		return entry, false
+	}
+	entry = observe.Entry{Time: r.Timestamp, Title: cmp.Or(r.CustomTitle, r.AITitle)}
+	switch {
+	case r.Type == "user" && !r.IsMeta && !r.IsCompactSummary:
+		entry.Events = append(r.Message.Events(), promptEvents(r.Message, r.Origin.Kind)...)
+	case r.Type == "attachment" && r.Attachment.Type == "queued_command" && r.Attachment.CommandMode == "prompt":
+		entry.Events = []harness.Event{harness.Said(harness.User, string(r.Attachment.Prompt))}
+	case r.Type == "assistant" && r.IsAPIErrorMessage:
+		entry.Events = []harness.Event{harness.Trouble(r.Message.Text())}
+	case r.Type == "assistant" && r.Message.Model != "<synthetic>":
+		entry.Events = c.replied(r.Message)
+	case r.Type == "system" && r.Subtype == "turn_duration":
+		entry.Events = []harness.Event{observe.TurnEnd("", "")}
+	}
+	return entry, true
+}
+
+// promptEvents reads the text of a user's message, which may be a note of the CLI's own.
+func promptEvents(m Message, origin string) []harness.Event {
+	text := m.Text()
+	switch {
+	case strings.HasPrefix(text, "[Request interrupted by user"):
+		return []harness.Event{observe.TurnEnd(harness.Cancelled, "")}
+	case text == "" || len(m.Events()) > 0: // a tool's result, and a remark on it
+		return nil
+	case origin == "task-notification":
+		return []harness.Event{{Type: harness.TurnStarted}}
+	case strings.HasPrefix(text, "<command-message>"): // a skill or a custom command, which goes to the model
+		return observe.Prompted(strings.TrimSpace(tagged(text, "command-name") + " " + tagged(text, "command-args")))
+	case origin == "" && (strings.HasPrefix(text, "<command-") || strings.HasPrefix(text, "<local-command-") || strings.HasPrefix(text, "<bash-") || text == "/compact"):
+		return nil
+	}
+	return observe.Prompted(text)
+}
+
+func tagged(text, tag string) string {
+	_, rest, _ := strings.Cut(text, "<"+tag+">")
+	inside, _, _ := strings.Cut(rest, "</"+tag+">")
+	return inside
+}
+
+func (c *reader) replied(m Message) []harness.Event {
+	if m.ID != c.reply {
+		c.reply, c.counted = m.ID, harness.Usage{}
+	}
+	events := append([]harness.Event{harness.Using(m.Model)}, m.Events()...)
+	all := m.Usage.Spent()
+	more := harness.Usage{Input: max(0, all.Input-c.counted.Input), Output: max(0, all.Output-c.counted.Output), Cached: max(0, all.Cached-c.counted.Cached)}
+	if more != (harness.Usage{}) {
+		c.counted = c.counted.Plus(more)
+		events = append(events, harness.Spent(more), harness.Filled(m.Usage.InContext(), 0))
+	}
+	return events
+}

@@ -1,0 +1,21 @@
+package claude
+
+import (
+	"construct/harness"
+	"construct/harness/files"
+	"construct/harness/hooks"
+	"construct/harness/stdio"
+)
+
+var rooms = &harness.Rooms{
+	Hooks: hooks.ForRooms("PostToolBatch"),
+	Needs: []harness.Moment{harness.AtStart, harness.AtEnd, harness.AtStep, harness.AtStop},
+	SettingsFiles: func(spec harness.Spec, project string) []string {
+		return []string{
+			Home(spec) + "/settings.json", files.Home(spec, "CLAUDE_CONFIG_DIR", "") + "/.claude.json",
+			project + "/.claude/settings.json", project + "/.claude/settings.local.json", project + "/.mcp.json",
+		}
+	},
+	InboxVar:     "CLAUDE_CODE_MESSAGING_SOCKET",
+	InboxMessage: func(text string) []byte { return append(stdio.JSON(userMessage(text)), '\n') },
+}

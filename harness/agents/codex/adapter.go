@@ -1,0 +1,192 @@
+// Package codex is the harness of OpenAI Codex.
+package codex
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"construct/harness"
+	"construct/harness/cmdline"
+	"construct/harness/hooks"
+	"construct/harness/stdio"
+)
+
+// Adapter is its row in the catalog.
+var Adapter = &harness.Adapter{
+	ID:          "codex",
+	Description: "OpenAI Codex",
+	Binary:      "codex",
+	InstallPath: "/@openai/codex/",
+	InstallHint: "npm install -g @openai/codex",
+	AccountVar:  "CODEX_HOME",
+	Verified:    true,
+	Agent:       true,
+	Markers:     []string{"CODEX_THREAD_ID", "CODEX_SANDBOX*"},
+	Login:       login,
+	Rooms:       rooms,
+	TUI:         interactive,
+	Run:         headless,
+}
+
+var headless = &harness.Run{
+	Support: harness.Support{
+		Capabilities: harness.Conversational(
+			harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanTools,
+			harness.CanReadOnly, harness.CanAddDir, harness.CanSystemPrompt,
+		),
+		Gate:    harness.GatedByConstruct,
+		GateFor: gateFor,
+		Check:   check,
+	},
+	Transport: harness.StructuredBidi,
+	Open: stdio.Keep(func(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
+		flags := baseFlags(spec)
+		if spec.MCP != nil { // rooms reach an agent through its hooks
+			flags = append(flags, hookFlags(spec)...)
+		}
+		return connect(spec, host, append(flags, serverArgs(spec.Args)...))
+	}),
+}
+
+func check(spec harness.Spec) error {
+	return cmdline.Toolset{Harness: "codex", Harmless: []string{"-m", "--model", "--no-alt-screen", "--no-daemon", "--skip-git-repo-check"}}.Check(spec)
+}
+
+// baseFlags returns the overrides for the model, a read-only scope and the injected tools.
+// An approved escalation would write even in the read-only sandbox, so none may be asked for.
+func baseFlags(spec harness.Spec) []string {
+	var flags []string
+	set := func(key, value string) { flags = append(flags, "-c", key+"="+value) }
+	if spec.Model != "" {
+		set("model", cmdline.TOMLString(spec.Model))
+	}
+	if spec.Scope.ReadOnly {
+		// A command that the user's rules allow would leave a plain read-only sandbox. None leaves one that hides a path.
+		set("default_permissions", cmdline.TOMLString(ReadOnlyProfile))
+		set("permissions."+ReadOnlyProfile+".filesystem", `{":root"="read",`+cmdline.TOMLString(spec.Dir)+`="deny"}`)
+		set("approval_policy", `"never"`)
+		flags = append(flags, noAddOns...)
+	}
+	if mcp := spec.MCP; mcp != nil {
+		server := "mcp_servers." + mcp.Name
+		set(server+".command", cmdline.TOMLString(mcp.Command))
+		set(server+".args", cmdline.TOMLList(mcp.Args))
+		set(server+".env_vars", cmdline.TOMLList(mcp.EnvNames))
+		set(server+".tool_timeout_sec", "86400") // some tools wait for other sessions
+		set(server+".default_tools_approval_mode", `"prompt"`)
+		for _, tool := range mcp.ReadOnlyTools {
+			set(server+".tools."+tool+".approval_mode", `"approve"`)
+		}
+	}
+	return flags
+}
+
+// serverArgs rewrites the everyday flags of Codex, which its app-server takes only as overrides.
+func serverArgs(args []string) []string {
+	keys := map[string]string{
+		"-m": "model", "--model": "model", "-s": "sandbox_mode", "--sandbox": "sandbox_mode",
+		"-a": "approval_policy", "--ask-for-approval": "approval_policy",
+	}
+	var out []string
+	for i := 0; i < len(args); i++ {
+		flag, value, joined := strings.Cut(args[i], "=")
+		switch {
+		case keys[flag] != "" && (joined || i+1 < len(args)):
+			if !joined {
+				i++
+				value = args[i]
+			}
+			out = append(out, "-c", keys[flag]+"="+cmdline.TOMLString(value))
+		case flag == "--dangerously-bypass-approvals-and-sandbox" || flag == "--yolo":
+			out = append(out, "-c", `sandbox_mode="danger-full-access"`, "-c", `approval_policy="never"`)
+		case !slices.Contains([]string{"--no-alt-screen", "--no-daemon", "--skip-git-repo-check"}, flag): // it works that way anyhow
+			out = append(out, args[i])
+		}
+	}
+	return out
+}
+
+var syntax = cmdline.Syntax{
+	Switches: []string{
+		"--last", "--all", "--oss", "--search", "--no-alt-screen", "--no-daemon", "--strict-config", "--cloud", "--worktree",
+		"--approve-for-me", "--yolo", "--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust",
+	},
+	Lists:   []string{"-i", "--image"},
+	Prompts: []string{"-i", "--image", "--last", "--all"},
+	Batch:   []string{"-V", "exec", "e", "review", "login", "logout", "mcp", "plugin", "app-server", "completion", "update", "doctor", "sandbox", "debug"},
+}
+
+var interactive = &harness.TUI{
+	StatusName: "codex",
+	Support: harness.Support{
+		Capabilities: append(slices.Clone(headless.Capabilities), harness.CanSubagents),
+		Gate:         harness.GatedByConstruct,
+		GateFor:      gateFor,
+		Check:        check,
+	},
+	IsBatch: syntax.IsBatch,
+	Launch:  syntax.Launcher(launch),
+	Observe: Dialect().Observe,
+}
+
+func launch(ctx context.Context, spec *harness.Spec) (l harness.Launch, _ error) {
+	// The subcommand goes first, since overrides on both sides of it do not add up.
+	args := spec.Args
+	switch stored := Dialect().Stored(*spec); {
+	case stored != "" && spec.Fork:
+		l.Argv = []string{"fork", stored}
+	case stored != "":
+		l.ID, l.Argv = stored, []string{"resume", stored}
+	case len(args) > 0 && (args[0] == "resume" || args[0] == "fork"):
+		l.Argv, args = []string{args[0]}, args[1:]
+	}
+	if spec.Scope.ReadOnly {
+		off, err := withoutServers(ctx, *spec)
+		if err != nil {
+			return l, err
+		}
+		l.Argv = append(l.Argv, off...) // before our own server, which the table would replace
+	}
+	config := readConfig(*spec) // an override replaces the user's value
+	l.Argv = slices.Concat(l.Argv, baseFlags(*spec), hookFlags(*spec), cmdline.Each("--add-dir", spec.Scope.AddDirs...))
+	if text := spec.Scope.SystemPrompt; text != "" {
+		l.Argv = append(l.Argv, "-c", "developer_instructions="+cmdline.TOMLString(strings.TrimSpace(config.Instructions+"\n\n"+text)))
+	}
+	if len(spec.ApprovePaths) > 0 && !spec.Scope.ReadOnly {
+		// --add-dir would be refused under a read-only sandbox.
+		roots := slices.Concat(config.Workspace.WritableRoots, spec.ApprovePaths)
+		l.Argv = append(l.Argv, "-c", "sandbox_workspace_write.writable_roots="+cmdline.TOMLList(roots))
+	}
+	// The shared server would run commands with the environment of whichever pane started it.
+	if !cmdline.Passes(*spec, "--no-daemon", "--remote") && !syntax.IsBatch(args) {
+		l.Argv = append(l.Argv, "--no-daemon")
+	}
+	l.Argv = append(l.Argv, args...)
+	return l, nil
+}
+
+// hookFlags returns the overrides that add our hooks, and trust those alone, for this invocation.
+// Codex knows a hook by the hash of its definition as compact JSON with sorted keys.
+func hookFlags(spec harness.Spec) (flags []string) {
+	var trust []string
+	for _, hook := range []struct {
+		event, key string
+		seconds    int
+	}{
+		{"SessionStart", "session_start", 60},
+		{"SessionEnd", "session_end", 1},
+		{"UserPromptSubmit", "user_prompt_submit", 60},
+		{hooks.PermissionRequest, "permission_request", 60},
+		{"PostToolUse", "post_tool_use", 60},
+		{"Stop", "stop", 60},
+	} {
+		command := hooks.Command(spec, "codex", hook.event)
+		flags = append(flags, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s,timeout=%d}]}]`, hook.event, cmdline.TOMLString(command), hook.seconds))
+		definition := fmt.Appendf(nil, `{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":%d,"type":"command"}]}`, hook.key, stdio.JSON(command), hook.seconds)
+		trust = append(trust, fmt.Sprintf(`"/<session-flags>/config.toml:%s:0:0"={trusted_hash="sha256:%x"}`, hook.key, sha256.Sum256(definition)))
+	}
+	return append(flags, "-c", "hooks.state={"+strings.Join(trust, ",")+"}")
+}

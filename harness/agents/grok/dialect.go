@@ -1,0 +1,103 @@
+package grok
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"construct/harness"
+	"construct/harness/acp"
+	"construct/harness/files"
+	"construct/harness/observe"
+	"construct/harness/stdio"
+)
+
+// home is where Grok keeps its configuration and sessions.
+func home(spec harness.Spec) string { return files.Home(spec, "GROK_HOME", ".grok") }
+
+// Dialect is Grok Build.
+func Dialect() observe.Dialect {
+	sessions := func(spec harness.Spec) string { return filepath.Join(home(spec), "sessions") }
+	return observe.Dialect{
+		ID:        "grok",
+		NewReader: func() observe.Reader { return &reader{} },
+		Locate:    func(spec harness.Spec, id string) string { return files.Find(sessions(spec), "*/%s/updates.jsonl", id) },
+		Recent: func(spec harness.Spec) []observe.Conversation {
+			own := files.Glob(sessions(spec), strings.ReplaceAll(url.QueryEscape(files.RealCwd(spec)), "+", "%20")+"/*/updates.jsonl")
+			if len(own) == 0 { // a long path is shortened
+				own = files.Glob(sessions(spec), "*/*/updates.jsonl")
+			}
+			all := observe.Conversations(own)
+			for i, c := range all {
+				all[i].ID = filepath.Base(filepath.Dir(c.Path))
+			}
+			return all
+		},
+		Title: func(_ harness.Spec, c observe.Conversation) string {
+			var summary struct {
+				Title string `json:"generated_title"`
+			}
+			files.Load(filepath.Join(filepath.Dir(c.Path), "summary.json"), &summary)
+			return summary.Title
+		},
+		Request: observe.DescribeCall("run_terminal_command", "write", "search_replace"),
+	}
+}
+
+// reader reads a log of ACP updates, and of some that are Grok's own.
+type reader struct {
+	updates acp.Updates
+}
+
+type update struct {
+	SessionUpdate, Type, Status, Description, Message, Reason string
+	Content                                                   struct{ Text string }
+	StopReason                                                string `json:"stop_reason"`
+	Child                                                     string `json:"child_session_id"`
+	Usage                                                     struct{ InputTokens, OutputTokens, CachedReadTokens int64 }
+	Meta                                                      struct{ ModelID string } `json:"_meta"`
+}
+
+func (g *reader) Read(line []byte) (entry observe.Entry, ok bool) {
+	var r struct {
+		Method string
+		Params struct {
+			Update json.RawMessage
+			Meta   struct{ AgentTimestampMs, TotalTokens int64 } `json:"_meta"`
+		}
+	}
+	var u update
+	if !stdio.Decode(line, &r) || !stdio.Decode(r.Params.Update, &u) {
+		return entry, false
+	}
+	entry.Time = observe.Millis(r.Params.Meta.AgentTimestampMs)
+	child := harness.Subagent{ID: u.Child, Title: u.Description}
+	switch {
+	case u.SessionUpdate == "user_message_chunk":
+		entry.Events = append(append(g.updates.Flush(), observe.Prompted(u.Content.Text)...), harness.Using(u.Meta.ModelID))
+	case u.SessionUpdate == "turn_completed":
+		entry.Events = append(g.updates.Flush(), u.turnEnd()...)
+	case u.SessionUpdate == "retry_state" && u.Type != "retrying":
+		entry.Events = []harness.Event{harness.Trouble(stdio.Cause(cmp.Or(u.Message, u.Reason)))}
+	case u.SessionUpdate == "subagent_spawned":
+		entry.Children = []observe.Child{{Subagent: child}}
+	case u.SessionUpdate == "subagent_finished":
+		if child.State = harness.Done; u.Status == "failed" {
+			child.State = harness.Errored
+		}
+		entry.Children = []observe.Child{{Subagent: child}}
+	case r.Method == "session/update":
+		entry.Events = append(g.updates.Add(r.Params.Update), harness.Filled(r.Params.Meta.TotalTokens, 0))
+	}
+	return entry, true
+}
+
+func (u update) turnEnd() (events []harness.Event) {
+	if t := u.Usage; t.InputTokens > 0 {
+		events = append(events, harness.Spent(harness.Usage{Input: t.InputTokens - t.CachedReadTokens, Output: t.OutputTokens, Cached: t.CachedReadTokens}))
+	}
+	status := map[string]harness.Status{"end_turn": harness.Completed, "cancelled": harness.Cancelled}[u.StopReason]
+	return append(events, observe.TurnEnd(status, ""))
+}

@@ -1,0 +1,139 @@
+// Package opencode is the harness of OpenCode.
+package opencode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"construct/harness"
+	"construct/harness/acp"
+	"construct/harness/cmdline"
+	"construct/harness/files"
+	"construct/harness/hooks"
+	"construct/harness/stdio"
+)
+
+// Adapter is its row in the catalog.
+var Adapter = &harness.Adapter{
+	ID:           "opencode",
+	Description:  "OpenCode",
+	Binary:       "opencode",
+	InstallHint:  "npm install -g opencode-ai",
+	AccountVar:   "XDG_DATA_HOME",
+	Verified:     true,
+	Agent:        true,
+	Markers:      []string{"OPENCODE"},
+	WaitingHooks: []string{hooks.Ask},
+	TUI:          interactive,
+	Run:          headless,
+	Tools:        toolset.Names(),
+}
+
+var toolset = cmdline.Toolset{
+	Harness:  "opencode",
+	Reading:  []string{"read", "grep", "glob"},
+	Others:   []string{"bash", "edit", "write", "apply_patch", "task", "skill", "webfetch", "websearch", "todowrite"},
+	Harmless: []string{"-m", "--model", "--print-logs", "--log-level"},
+}
+
+var headless = &harness.Run{
+	Support: harness.Support{
+		Capabilities: harness.Conversational(
+			harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanTools,
+			harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt,
+		),
+		Gate:    harness.GatedByNobody,
+		GateFor: gateFor,
+		Check:   check,
+	},
+	Transport: harness.StructuredBidi,
+	Open:      stdio.Keep(start),
+}
+
+func gateFor(spec harness.Spec) harness.Gate {
+	spec.Gate = spec.Gate && !cmdline.Passes(spec, "--auto")
+	return cmdline.GatedOnRequest(spec)
+}
+
+// meterScript is a plugin that writes down the usage of each call to the model. Over ACP opencode reports
+// only that of a turn's last call.
+const meterScript = `import { appendFileSync } from "node:fs";
+export const Meter = async () => ({
+  event: async ({ event: { type, properties: { part } = {} } }) => {
+    if (type !== "message.part.updated" || part.type !== "step-finish") return;
+    const { input, output, reasoning, cache } = part.tokens;
+    const usage = { input: input + cache.write, output: output + reasoning, cached: cache.read, cost_usd: part.cost };
+    appendFileSync(%s, JSON.stringify(usage) + "\n");
+  },
+});
+`
+
+func start(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
+	log, err := files.Save(spec, "usage.jsonl", "")
+	if err != nil {
+		return nil, err
+	}
+	meter, err := files.Save(spec, "meter.js", fmt.Sprintf(meterScript, stdio.JSON(log)))
+	if err != nil {
+		return nil, err
+	}
+	if spec.Env, err = environ(spec, meter); err != nil {
+		return nil, err
+	}
+	spec.MCP = nil // it is in the environment
+	audit := func(string) func() (harness.Usage, error) {
+		start := stdio.Size(log)
+		return func() (spent harness.Usage, err error) {
+			err = stdio.ReadFrom(log, start, func(record []byte) {
+				var u harness.Usage
+				stdio.Decode(record, &u)
+				spent = spent.Plus(u)
+			})
+			return spent, err
+		}
+	}
+	return acp.Start(spec, host, acp.Agent{Command: stdio.For(spec, append([]string{"acp"}, spec.Args...)...), Model: spec.Model, Audit: audit})
+}
+
+// pure reports whether opencode is told to load no plugins.
+func pure(spec harness.Spec) bool {
+	return cmdline.Passes(spec, "--pure") || !slices.Contains([]string{"", "0", "false"}, harness.Env(spec.Env).Get("OPENCODE_PURE"))
+}
+
+func check(spec harness.Spec) error {
+	if pure(spec) && (spec.Gate || spec.Scope.Limited() || len(spec.Scope.AddDirs) > 0) {
+		return errors.New("a gate or a scope needs a plugin in opencode; leave out --pure, and unset OPENCODE_PURE")
+	}
+	return toolset.Check(spec)
+}
+
+var syntax = cmdline.Syntax{
+	Switches: []string{"-c", "--continue", "--fork", "--auto", "--pure", "--mini", "--mdns", "--no-replay", "--print-logs"},
+	Session:  []string{"-c", "--continue", "-s", "--session", "--fork"},
+	Prompts:  []string{"--prompt"},
+	Batch:    []string{"-v", "run", "acp", "serve", "web", "mcp", "auth", "providers", "models", "upgrade", "export", "stats"},
+	Operands: true,
+}
+
+var interactive = &harness.TUI{
+	Support: headless.Support,
+	IsBatch: syntax.IsBatch,
+	Launch: syntax.Launcher(func(_ context.Context, spec *harness.Spec) (l harness.Launch, err error) {
+		script, err := files.Save(*spec, "construct.js", plugin(*spec))
+		if err != nil {
+			return l, err
+		}
+		spec.Env = harness.Env(spec.Env).Without("CONSTRUCT_OPENCODE_PID") // the plugin's mark, if the caller is an opencode
+		l = harness.Launch{ID: cmdline.Continued(*spec), Argv: slices.Concat(cmdline.Each("--model", spec.Model), cmdline.Each("--session", spec.Resume), spec.Args)}
+		if spec.Fork && spec.Resume != "" {
+			l.Argv = append(l.Argv, "--fork")
+		}
+		l.Env, err = environ(*spec, script)
+		return l, err
+	}),
+	Observe: func(w harness.Watch, pane harness.Pane) harness.Observer {
+		return Dialect(w.ByHand || pure(w.Spec)).Observe(w, pane)
+	},
+}

@@ -1,0 +1,38 @@
+package harness
+
+// Moment is the point in an agent's life at which a hook runs.
+type Moment string
+
+// The moments that rooms care about.
+const (
+	AtStart  Moment = "start"
+	AtEnd    Moment = "end"
+	AtPrompt Moment = "prompt"
+	AtStep   Moment = "step"
+	AtStop   Moment = "stop"
+)
+
+// Rooms says how a CLI takes part in rooms through its hooks, inside construct or outside it.
+type Rooms struct {
+	Hooks []RoomHook
+	// Needs lists the moments that need a hook outside construct.
+	Needs []Moment
+	// SettingsFiles lists where a user may have configured those hooks, and construct's MCP server.
+	SettingsFiles func(spec Spec, project string) []string
+	// SharedProcess says that one process may serve many agents, so a resumed conversation replaces no other.
+	SharedProcess bool
+	// InboxVar is the variable in which the CLI gives its hooks a socket on which a message wakes it.
+	InboxVar string
+	// InboxMessage encodes a message for that socket.
+	InboxMessage func(text string) []byte
+}
+
+// RoomHook is one hook event of a CLI.
+type RoomHook struct {
+	Event string
+	At    Moment
+	// Reply returns what the hook prints to pass a line to the model.
+	Reply func(line string) []byte
+	// OmitsHeld marks a stop hook whose input does not say whether the stop before it was held.
+	OmitsHeld bool
+}

@@ -1,0 +1,34 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"construct/harness"
+	"construct/internal/api"
+	"construct/internal/config"
+)
+
+// checkMembers refuses a group that would otherwise find a member wrong only once it had started.
+func (p Plan) checkMembers(c *config.Config, env harness.Env) error {
+	if p.Adapter.Kind != harness.KindGroup {
+		return nil
+	}
+	if err := p.Adapter.Run.Check(harness.Spec{Args: p.Args}); err != nil {
+		return err
+	}
+	for _, arg := range p.Args {
+		name, _, _ := strings.Cut(arg, ":")
+		plan, err := Decide(c, api.CreateRequest{
+			Harness: name, Mode: harness.Headless, Cwd: p.Cwd, Scope: p.Scope, Gate: p.Gate, AllowAll: p.AllowAll,
+		}, env)
+		if err == nil && !plan.Adapter.Agent {
+			err = errors.New("it is not an agent")
+		}
+		if err != nil {
+			return fmt.Errorf("the group cannot have %s: %w", arg, err)
+		}
+	}
+	return nil
+}
