@@ -11,7 +11,8 @@ import (
 const MaxPaste = 16 << 20
 
 // ErrPasteTooLarge refuses a paste of more than MaxPaste bytes.
-var ErrPasteTooLarge = fmt.Errorf("paste refused: it is over %d MiB; save it to a file and give the file's name", MaxPaste>>20)
+var ErrPasteTooLarge = fmt.Errorf(
+	"paste refused: it is over %d MiB; save it to a file and give the file's name", MaxPaste>>20)
 
 var errMalformed = errors.New("malformed input event")
 

@@ -69,7 +69,8 @@ const unbound = "none"
 func Load(set, prefix string, keys map[string]string) (*Bindings, error) {
 	builtin, ok := builtinSet(cmp.Or(set, "tmux"))
 	if !ok {
-		return nil, &BindingError{Setting: "keymap", Problem: fmt.Sprintf(`there is no keymap %q; use "tmux" or "emacs"`, set)}
+		problem := fmt.Sprintf(`there is no keymap %q; use "tmux" or "emacs"`, set)
+		return nil, &BindingError{Setting: "keymap", Problem: problem}
 	}
 	key, err := ParseKey(cmp.Or(prefix, builtin.prefix))
 	if err != nil {
@@ -77,7 +78,8 @@ func Load(set, prefix string, keys map[string]string) (*Bindings, error) {
 	}
 	b := &Bindings{Prefix: key.Canonical(), Emacs: set == "emacs"}
 	if types(b.Prefix) {
-		return nil, &BindingError{Setting: "prefix", Problem: fmt.Sprintf(`with %q as the prefix you could not type it; use a key such as "C-a"`, prefix)}
+		problem := fmt.Sprintf(`with %q as the prefix you could not type it; use a key such as "C-a"`, prefix)
+		return nil, &BindingError{Setting: "prefix", Problem: problem}
 	}
 	for _, entry := range builtin.entries {
 		next, err := b.parse(entry.chord, entry.command)
@@ -108,7 +110,8 @@ func (b *Bindings) override(keys map[string]string) error {
 		}
 		for j, earlier := range own[:i] {
 			if earlier.clashes(next) && earlier.command != unbound && next.command != unbound {
-				return &BindingError{"keys", chord, fmt.Sprintf("%q and %q begin with the same keys, so only one could be typed; change one", written[j], chord)}
+				const clash = "%q and %q begin with the same keys, so only one could be typed; change one"
+				return &BindingError{"keys", chord, fmt.Sprintf(clash, written[j], chord)}
 			}
 		}
 		own[i] = next
@@ -134,7 +137,7 @@ func (b *Bindings) bind(next binding) {
 
 func (b *Bindings) parse(chord, command string) (binding, error) {
 	next := binding{command: command}
-	if _, ok := FindCommand(command); !ok && command != unbound {
+	if !isCommand(command) && command != unbound {
 		return next, fmt.Errorf("there is no command %q; %s", command, suggestCommand(command))
 	}
 	words := strings.Fields(chord)
@@ -157,7 +160,8 @@ func (b *Bindings) parse(chord, command string) (binding, error) {
 	case next.table != Anywhere && len(next.chord) > 1:
 		return next, fmt.Errorf("%q has too many keys; %q takes one", chord, next.table)
 	case len(next.chord) == 1 && next.chord[0] == b.Prefix:
-		return next, fmt.Errorf(`%q is the prefix, which starts other chords; add a key after it, or set another prefix`, chord)
+		return next, fmt.Errorf(
+			`%q is the prefix, which starts other chords; add a key after it, or set another prefix`, chord)
 	}
 	return next, nil
 }

@@ -88,7 +88,8 @@ func scanEscape(b []byte, final bool) token {
 	if isSequence {
 		return t
 	}
-	if t = scanChar(b[1:], final); t.size == 0 {
+	t = scanChar(b[1:], final)
+	if t.size == 0 {
 		return t
 	}
 	if !t.known {
@@ -121,7 +122,8 @@ func scanCSI(b []byte, final bool) (t token, isSequence bool) {
 				return cutShort(b, final)
 			}
 			return token{4, Event{Key: Key{Code: F1 + rune(b[3]) - 'A'}}, b[3] >= 'A' && b[3] <= 'E'}, true
-		case c >= '@' || c == '$' && i == 3: // rxvt ends a shifted key, such as CSI 3 $, with what is elsewhere an intermediate
+			// rxvt ends a shifted key, such as CSI 3 $, with what is elsewhere an intermediate.
+		case c >= '@' || c == '$' && i == 3:
 			return csiToken(b[:i+1]), true
 		}
 	}

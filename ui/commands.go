@@ -1,213 +1,158 @@
 package ui
 
 import (
-	"strconv"
-	"strings"
-
 	"construct/internal/api"
-	"construct/keymap"
+	"construct/ui/actions"
 	"construct/ui/layout"
+	"construct/ui/newsession"
+	"construct/ui/review"
+	"construct/ui/state"
+	"construct/ui/views"
 )
 
-// command is what a name in keymap.Sections does. It has one of the three functions.
-type command struct {
-	run       func(*app)
-	onSession func(*app, *api.Session) // takes the subject
-	onTab     func(*app, *api.Tab)     // takes the current tab, and gives the keys to its pane
-
-	repeats bool // its key works again without the prefix
-	over    bool // it leaves an open dialog as it is
-}
-
-// resizeStep is how many cells one key moves a divider.
-const resizeStep = 2
-
-// commandFor returns the command with a name; the zero value if there is none.
-func commandFor(name string) command {
-	open := func(place layout.Place) command {
-		return command{onSession: func(a *app, s *api.Session) { a.show(s.ID, place) }}
-	}
-	approval := func(do func(*approvals)) command {
-		return command{over: true, run: func(a *app) { do(&a.approvals) }}
-	}
-	switch name {
-	case "new-session":
-		return command{run: (*app).pickHarness}
-	case "new-shell":
-		return command{run: func(a *app) { a.startShell(layout.NewTab) }}
-	case "switch-session":
-		return command{run: (*app).pickSession}
-	case "next-attention":
-		return command{run: (*app).nextAttention}
-	case "rename-session":
-		return command{onSession: (*app).rename}
-	case "end-session", "kill-session":
-		return command{onSession: func(a *app, s *api.Session) { a.end(s, name == "kill-session") }}
-	case "restart-session":
-		return command{onSession: (*app).restart}
-	case "fork-session":
-		return command{onSession: (*app).fork}
-	case "interrupt-session":
-		return command{onSession: func(a *app, s *api.Session) { call(a, api.Interrupt, target(s.ID), nil) }}
-	case "send-prompt":
-		return command{onSession: (*app).sendPrompt}
-	case "archive-session":
-		return command{onSession: (*app).archive}
-	case "delete-session":
-		return command{onSession: (*app).remove}
-	case "merge-session", "squash-session":
-		return command{onSession: func(a *app, s *api.Session) { a.merge(s, name == "squash-session") }}
-
-	case "focus-approval":
-		return approval(func(q *approvals) { q.enter() })
-	case "approve", "deny", "approve-always":
-		return approval(func(q *approvals) { q.decide(name != "deny", name == "approve-always") })
-	case "deny-with-reason":
-		return approval((*approvals).denyWithReason)
-	case "view-approval":
-		return approval((*approvals).viewWhole)
-	case "next-approval":
-		return approval((*approvals).next)
-	case "open-approval":
-		return approval((*approvals).goToPane)
-	case "approval-mode":
-		return command{onSession: (*app).pickApprovalMode}
-
-	case "next-tab":
-		return command{onTab: func(a *app, _ *api.Tab) { a.goToTab((a.tabs.Current + 1) % len(a.tabs.Tabs)) }}
-	case "previous-tab":
-		return command{onTab: func(a *app, _ *api.Tab) { a.goToTab((a.tabs.Current + len(a.tabs.Tabs) - 1) % len(a.tabs.Tabs)) }}
-	case "last-tab":
-		return command{onTab: func(a *app, _ *api.Tab) { a.tabs.Focus(a.workspace.lastTab) }}
-
-	case "focus-list":
-		return command{run: func(a *app) { a.sidebar.enter() }}
-	case "toggle-sidebar":
-		return command{run: (*app).toggleSidebar}
-	case "open-session":
-		return open(layout.Here)
-	case "open-right":
-		return open(layout.ToRight)
-	case "open-below":
-		return open(layout.Below)
-	case "open-tab":
-		return open(layout.NewTab)
-	case "pin-session":
-		return command{onSession: func(a *app, s *api.Session) { a.edit(s, api.EditRequest{Pinned: new(!s.Pinned)}) }}
-	case "group-session":
-		return command{onSession: (*app).regroup}
-	case "move-up", "move-down":
-		return command{onSession: func(a *app, s *api.Session) {
-			call(a, api.MoveSession, api.MoveRequest{Target: target(s.ID), Up: name == "move-up"}, nil)
-		}}
-	case "toggle-archived":
-		return command{run: (*app).toggleArchived}
-
-	case "diff":
-		return command{onSession: (*app).viewDiff}
-	case "transcript":
-		return command{onSession: func(a *app, s *api.Session) { a.viewTranscript(s.ID, 0) }}
-	case "context":
-		return command{onSession: (*app).viewContext}
-	case "room":
-		return command{run: (*app).viewRoom}
-	case "search":
-		return command{run: func(a *app) { a.ask("Search every transcript", "", a.search) }}
-	case "focus-widgets":
-		return command{onTab: func(a *app, tab *api.Tab) { a.workspace.board(tab.Focus).enter() }}
-	case "toggle-widgets":
-		return command{onTab: func(a *app, tab *api.Tab) { a.workspace.board(tab.Focus).toggle() }}
-	case "messages":
-		return command{run: (*app).viewMessages}
-
-	case "palette":
-		return command{run: (*app).pickCommand}
-	case "help":
-		return command{run: (*app).viewHelp}
-	case "redraw":
-		return command{over: true, run: func(a *app) { a.screen.Sync() }}
-	case "detach":
-		return command{run: func(a *app) { a.quit(errDetached) }}
-	}
-	if n, err := strconv.Atoi(strings.TrimPrefix(name, "tab-")); err == nil {
-		return command{run: func(a *app) { a.goToTab(n - 1) }}
-	}
-	return paneCommand(name)
-}
-
-func paneCommand(name string) command {
-	verb, way, _ := strings.Cut(name, "-")
-	direction, directed := map[string]layout.Direction{"left": layout.Left, "right": layout.Right, "up": layout.Up, "down": layout.Down}[way]
-	switch {
-	case directed && verb == "pane":
-		return command{onTab: func(a *app, tab *api.Tab) {
-			a.tabs.Focus(layout.Arrange(tab.Root, a.workspace.area()).Neighbour(tab.Focus, direction, a.workspace.lastPane))
-		}}
-	case directed && verb == "resize":
-		return command{repeats: true, onTab: func(a *app, tab *api.Tab) {
-			tab.Zoomed = false
-			a.workspace.plan().Resize(tab.Focus, direction, resizeStep)
-		}}
-	}
-	swap := func(step int) command {
-		return command{onTab: func(_ *app, tab *api.Tab) { layout.Swap(tab.Root, tab.Focus, layout.Step(tab.Root, tab.Focus, step)) }}
-	}
-	switch name {
-	case "split-right":
-		return command{run: func(a *app) { a.startShell(layout.ToRight) }}
-	case "split-below":
-		return command{run: func(a *app) { a.startShell(layout.Below) }}
-	case "next-pane":
-		return command{onTab: func(a *app, tab *api.Tab) { a.tabs.Focus(layout.Step(tab.Root, tab.Focus, 1)) }}
-	case "last-pane":
-		return command{onTab: func(a *app, _ *api.Tab) { a.tabs.Focus(a.workspace.lastPane) }}
-	case "zoom":
-		return command{onTab: func(_ *app, tab *api.Tab) { tab.Zoomed = !tab.Zoomed && len(tab.Root.Children) > 0 }}
-	case "swap-previous":
-		return swap(-1)
-	case "swap-next":
-		return swap(1)
-	case "even-out":
-		return command{onTab: func(_ *app, tab *api.Tab) { layout.EvenOut(tab.Root) }}
-	case "break-pane":
-		return command{onTab: func(a *app, tab *api.Tab) { a.tabs.Open(tab.Focus, layout.NewTab) }}
-	case "close-pane":
-		return command{onTab: func(a *app, tab *api.Tab) { a.closePane(tab.Focus) }}
-	case "copy-mode":
-		return command{onTab: func(a *app, tab *api.Tab) { a.workspace.pane(tab.Focus).view.EnterCopyMode() }}
-	case "paste":
-		return command{over: true, run: (*app).paste}
-	case "send-prefix":
-		return command{over: true, run: func(a *app) { a.receiver().handle(keymap.Event{Key: a.bindings.Prefix}) }}
-	}
-	return command{}
-}
-
-// do runs a command.
-func (a *app) do(name string) {
-	c := commandFor(name)
-	if !c.over {
-		a.closeOverlays()
-	}
-	subject, tab := a.subject(), a.tabs.Tab()
-	switch {
-	case c.run != nil:
-		c.run(a)
-	case c.onSession != nil && subject != nil:
-		c.onSession(a, subject)
-	case c.onTab != nil && tab != nil:
-		a.focus(inPane)
-		c.onTab(a, tab)
-	default:
-		a.inform("That needs a session. " + a.howTo("new-session") + " starts one.")
+// commandTable returns every command. Keys, clicks, the palette, the help, the key sheet and the check of the config
+// all go by it. After changing it, run: go test ./ui -run TestGeneratedFiles -update
+func commandTable() []section {
+	return []section{
+		{"Sessions", []command{
+			{"new-session", "start a session in a new tab", always, onSession(newsession.Pick)},
+			{"new-shell", "start a shell in a new tab", always, newShell(api.NewTab)},
+			{"switch-session", "go to a session by name", always, switchSession},
+			{"next-attention", "go to the next session that needs you", always, onState(actions.NextAttention)},
+			{"rename-session", "rename the session", hasSession, onSession(actions.Rename)},
+			{"end-session", "end the session, after a question", hasSession, onSession(actions.End)},
+			{"kill-session", "kill the session at once, after a question", hasSession, onSession(actions.Kill)},
+			{"restart-session", "start the session again", hasSession, onSession(actions.Restart)},
+			{"fork-session", "continue a copy of the conversation", hasSession, onSession(actions.Fork)},
+			{"interrupt-session", "interrupt the current turn or command", hasSession, onSession(actions.Interrupt)},
+			{"send-prompt", "send the session a prompt", hasSession, onSession(actions.SendPrompt)},
+			{"archive-session", "stop and hide the session, or bring it back", hasSession, onSession(actions.Archive)},
+			{"delete-session", "delete the session, after a question", hasSession, onSession(actions.Delete)},
+			{"merge-session", "merge the session's worktree", hasSession, onSession(review.Merge)},
+			{"squash-session", "merge the session's worktree as one commit", hasSession, onSession(review.Squash)},
+		}},
+		{"Approvals", []command{
+			{"focus-approval", "go to the approval in the minibuffer", hasRequest,
+				func(a *app) { a.approvals.Focus() }},
+			{"approve", "approve the request", hasRequest, func(a *app) { a.approvals.Approve() }},
+			{"deny", "deny the request", hasRequest, func(a *app) { a.approvals.Deny() }},
+			{"approve-always", "always allow this exact call in this session", hasRequest,
+				func(a *app) { a.approvals.ApproveAlways() }},
+			{"deny-with-reason", "deny it and say why", hasRequest, func(a *app) { a.approvals.DenyWithReason() }},
+			{"view-approval", "view the whole command or diff", hasRequest, func(a *app) { a.approvals.View() }},
+			{"next-approval", "show the next request", hasRequest, func(a *app) { a.approvals.Next() }},
+			{"open-approval", "go to the pane that asks", hasRequest, func(a *app) { a.approvals.GoToPane() }},
+			{"approval-mode", "pick the session's approval mode", hasSession, onSession(actions.PickApprovalMode)},
+		}},
+		{"Panes", []command{
+			{"split-right", "split, with a new shell on the right", always, newShell(api.ToRight)},
+			{"split-below", "split, with a new shell below", always, newShell(api.Below)},
+			{"pane-left", "go to the pane on the left", hasPane, func(a *app) { a.panes.Go(layout.Left) }},
+			{"pane-right", "go to the pane on the right", hasPane, func(a *app) { a.panes.Go(layout.Right) }},
+			{"pane-up", "go to the pane above", hasPane, func(a *app) { a.panes.Go(layout.Up) }},
+			{"pane-down", "go to the pane below", hasPane, func(a *app) { a.panes.Go(layout.Down) }},
+			{"next-pane", "go to the next pane", hasPane, func(a *app) { a.panes.Next() }},
+			{"last-pane", "go back to the last pane", hasPane, func(a *app) { a.st.Tabs.Focus(a.st.Tabs.LastPane) }},
+			{"resize-left", "move the divider left", resizing, func(a *app) { a.panes.Resize(layout.Left) }},
+			{"resize-right", "move the divider right", resizing, func(a *app) { a.panes.Resize(layout.Right) }},
+			{"resize-up", "move the divider up", resizing, func(a *app) { a.panes.Resize(layout.Up) }},
+			{"resize-down", "move the divider down", resizing, func(a *app) { a.panes.Resize(layout.Down) }},
+			{"zoom", "zoom the pane, or undo that", hasPane, func(a *app) { a.panes.Zoom() }},
+			{"swap-previous", "swap with the previous pane", hasPane, func(a *app) { a.panes.Swap(-1) }},
+			{"swap-next", "swap with the next pane", hasPane, func(a *app) { a.panes.Swap(1) }},
+			{"even-out", "give the panes equal shares", hasPane, func(a *app) { a.st.Tabs.EvenOut() }},
+			{"break-pane", "move the pane to a tab of its own", hasPane,
+				func(a *app) { a.st.Tabs.Open(a.st.Tabs.Focused(), api.NewTab) }},
+			{"close-pane", "close the pane; its session lives on", hasPane,
+				func(a *app) { a.st.Tabs.CloseAndGoBack(a.st.Tabs.Focused()) }},
+			{"copy-mode", "scroll, search and copy", hasPane, func(a *app) { a.panes.EnterCopyMode() }},
+			{"paste", "paste what was last copied", anywhere, (*app).paste},
+			{"send-prefix", "send the prefix itself to the pane", anywhere, (*app).sendPrefix},
+		}},
+		{"Tabs", []command{
+			{"next-tab", "go to the next tab", hasPane, stepTab(1)},
+			{"previous-tab", "go to the previous tab", hasPane, stepTab(-1)},
+			{"last-tab", "go back to the last tab", hasPane, func(a *app) { a.st.Tabs.Focus(a.st.Tabs.LastTab) }},
+			{"rename-tab", "name the tab", hasPane, onState(actions.RenameTab)},
+			{"tab-1", "go to tab 1", always, goToTab(1)},
+			{"tab-2", "go to tab 2", always, goToTab(2)},
+			{"tab-3", "go to tab 3", always, goToTab(3)},
+			{"tab-4", "go to tab 4", always, goToTab(4)},
+			{"tab-5", "go to tab 5", always, goToTab(5)},
+			{"tab-6", "go to tab 6", always, goToTab(6)},
+			{"tab-7", "go to tab 7", always, goToTab(7)},
+			{"tab-8", "go to tab 8", always, goToTab(8)},
+			{"tab-9", "go to tab 9", always, goToTab(9)},
+		}},
+		{"Fleet list", []command{
+			{"focus-list", "focus the fleet list", always, func(a *app) { a.sidebar.Focus() }},
+			{"toggle-sidebar", "show or hide the sidebar", always, func(a *app) { a.sidebar.Toggle() }},
+			{"open-session", "show the session in the current pane", hasSession, openAt(api.Here)},
+			{"open-right", "show it in a new split on the right", hasSession, openAt(api.ToRight)},
+			{"open-below", "show it in a new split below", hasSession, openAt(api.Below)},
+			{"open-tab", "show it in a new tab", hasSession, openAt(api.NewTab)},
+			{"pin-session", "pin or unpin it", hasSession, onSession(actions.Pin)},
+			{"group-session", "put it in a group", hasSession, onSession(actions.Regroup)},
+			{"move-up", "move it up the list", hasSession, onSession(actions.MoveUp)},
+			{"move-down", "move it down the list", hasSession, onSession(actions.MoveDown)},
+			{"toggle-archived", "list archived sessions too, or stop", always,
+				func(a *app) { a.sidebar.ToggleArchived() }},
+		}},
+		{"Views", []command{
+			{"diff", "view what the session has changed", hasSession, onSession(review.Open)},
+			{"transcript", "view the session's transcript", hasSession, viewTranscript},
+			{"context", "break down the session's context and usage", hasSession, onSession(views.Context)},
+			{"room", "read and write in the session's room", always, onSession(views.Room)},
+			{"search", "search every transcript", always, onState(views.Search)},
+			{"focus-widgets", "focus the session's widgets", hasPane, func(a *app) { a.currentPanels().Focus() }},
+			{"toggle-widgets", "show or hide the session's widgets", hasPane,
+				func(a *app) { a.currentPanels().Toggle() }},
+			{"messages", "view recent messages", always, onState(views.Messages)},
+		}},
+		{"General", []command{
+			{"palette", "run a command by name", always, (*app).openPalette},
+			{"help", "list every key and command", always, (*app).openHelp},
+			{"redraw", "redraw the screen", anywhere, func(a *app) { a.canvas.Screen.Sync() }},
+			{"detach", "leave; the sessions go on", always, func(a *app) { a.st.Quit(errDetached) }},
+		}},
 	}
 }
 
-// subject returns the session that commands act on, or nil.
-func (a *app) subject() *api.Session {
-	if a.keyboard.area == inList {
-		selected, _ := a.sidebar.selected(a.sidebar.entries())
-		return selected.session
-	}
-	return a.fleet.sessions[a.tabs.Focused()]
+// sessionMenu is the commands that a right click on a row of the list offers.
+var sessionMenu = []string{
+	"open-right", "open-below", "open-tab", "rename-session", "pin-session", "group-session", "move-up", "move-down",
+	"diff", "transcript", "approval-mode", "restart-session", "fork-session", "end-session", "archive-session",
+	"delete-session",
 }
+
+func onState(do func(*state.State)) func(*app) {
+	return func(a *app) { do(a.st) }
+}
+
+// onSession passes the subject, which can be nil unless the command's condition is hasSession.
+func onSession(do func(*state.State, *api.Session)) func(*app) {
+	return func(a *app) { do(a.st, a.subject()) }
+}
+
+func newShell(place api.Place) func(*app) {
+	return func(a *app) { newsession.Shell(a.st, a.subject(), place) }
+}
+
+func openAt(place api.Place) func(*app) {
+	return func(a *app) { a.show(a.subject().ID, place) }
+}
+
+func goToTab(number int) func(*app) {
+	return func(a *app) { a.st.GoToTab(number - 1) }
+}
+
+func stepTab(step int) func(*app) {
+	return func(a *app) {
+		n := len(a.st.Tabs.List())
+		a.st.GoToTab((a.st.Tabs.Current + step + n) % n)
+	}
+}
+
+func switchSession(a *app) { actions.PickSession(a.st, a.show) }
+
+func viewTranscript(a *app) { views.Transcript(a.st, a.subject().ID, 0) }

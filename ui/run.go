@@ -1,25 +1,22 @@
-// Package ui is the TUI: a tview application that shows the daemon's fleet and holds nothing that a crash could lose.
+// Package ui is the TUI's shell: it builds the parts, routes input to them, draws them, and holds the table of
+// commands. It keeps nothing that a crash could lose. No part imports it; where one offers a command, it names it.
 //
-// One lock guards all state, and whoever holds it never waits for the daemon or the disk. Events are handled on
-// the goroutine that read them, since each hand-over to another adds to the time from a key to its echo.
+//	ui ─▶ sidebar, panes, approval, status, newsession, actions, review, views     features
+//	        ─▶ dialog ─▶ state                                                     dialogs; the model and its lock
+//	                       ─▶ canvas ─▶ text, layout, screen                       drawing
 //
-//	tty ──── events ───▶┌──────────┐── keys, view ──────▶ outbox ──▶ daemon
-//	daemon ─ frames ───▶│ the lock │── layout, colours ─▶ latest ──▶ daemon
-//	daemon ─ updates ──▶└──────────┘── other calls, each on a goroutine that takes the lock for its result
-//
-// A key skips an empty outbox. One that is only forwarded draws nothing, and a frame draws only its changed rows.
-// Any other change ends in changed, which tells the daemon what it needs to know and has tview draw the whole screen.
+// A key that is only forwarded draws nothing, and a frame draws only its changed rows. Any other change ends in
+// app.changed, which tells the daemon what it needs to know and has tview draw the whole screen.
 package ui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
-	"strings"
-	"sync"
-	"time"
+	"slices"
 
 	"github.com/rivo/tview"
 
@@ -29,36 +26,32 @@ import (
 	"construct/internal/sys/paths"
 	"construct/keymap"
 	"construct/term"
-	"construct/ui/layout"
+	"construct/ui/approval"
+	"construct/ui/canvas"
+	"construct/ui/newsession"
+	"construct/ui/panes"
 	"construct/ui/screen"
+	"construct/ui/sidebar"
+	"construct/ui/state"
+	"construct/ui/views"
 )
 
-// app ties the parts of the TUI together.
+// app ties the parts of the TUI together. The State's lock guards it.
 type app struct {
-	ctx    context.Context // ends when the TUI is to close, with the reason
-	quit   context.CancelCauseFunc
+	st     *state.State
 	tview  *tview.Application
-	screen *screen.Screen
+	canvas *canvas.Canvas
 
-	mu        sync.Mutex // guards all below
-	config    *config.Config
-	configDir string
-	bindings  *keymap.Bindings
-	colors    term.Colors // the host terminal's
-	theme     theme
+	panes     *panes.Panes
+	sidebar   *sidebar.Sidebar
+	approvals *approval.Queue
 
-	link  *link
-	fleet fleet
-	tabs  layout.Tabs
-
+	commands  []section
 	keyboard  keyboard
-	pointer   pointer
 	painter   painter
-	workspace workspace
-	sidebar   sidebar
-	mini      minibuffer
-	approvals approvals
-	dialog    dialog // nil if none is open
+	configDir string
+	opening   string // the session to open on
+	opened    func() // to call once there is a pane to type in
 }
 
 var errDetached = errors.New("detached")
@@ -87,7 +80,11 @@ func Run(ctx context.Context, dirs paths.Dirs, session string) error {
 
 	a := newApp(ctx, scr, c, session)
 	a.watchConfig(dirs)
-	switch err := a.run(); {
+	err = a.run()
+	if lost := a.st.Flush(); lost != nil {
+		fmt.Fprintln(os.Stderr, "construct:", lost)
+	}
+	switch {
 	case errors.Is(err, errDetached):
 		fmt.Fprintln(os.Stderr, "Detached. The sessions go on; `construct` brings them back.")
 	case errors.Is(err, client.ErrStopped):
@@ -99,114 +96,113 @@ func Run(ctx context.Context, dirs paths.Dirs, session string) error {
 }
 
 func newApp(ctx context.Context, scr *screen.Screen, c *client.Client, session string) *app {
-	a := &app{screen: scr, tview: tview.NewApplication().SetScreen(selfClearing{scr})}
-	a.ctx, a.quit = context.WithCancelCause(ctx)
-	a.workspace = workspace{app: a, panes: map[string]*sessionPane{}, boards: map[string]*board{}}
-	a.sidebar.app, a.approvals.app = a, a
+	a := &app{
+		tview:    tview.NewApplication().SetScreen(selfClearing{scr}),
+		canvas:   &canvas.Canvas{Screen: scr},
+		commands: commandTable(),
+		keyboard: keyboard{forwarded: map[rune]bool{}},
+		opening:  session,
+	}
+	a.st = state.New(ctx, c, scr, state.Hooks{Changed: a.changed, Redraw: a.invalidate})
+	a.panes, a.approvals = panes.New(a.st, a.canvas), approval.New(a.st)
+	a.sidebar = sidebar.New(a.st, sidebar.Actions{
+		Open: func(s *api.Session) { a.show(s.ID, api.Here) },
+		Menu: a.pickSessionCommand,
+	})
 	a.configure(config.Default(), nil)
-	a.link = newLink(a, c)
-	a.link.opening = session
-	a.link.opened = a.holdKeys() // what is typed before the fleet has loaded is meant for the first pane
+	a.opened = a.st.HoldKeys() // what is typed before the fleet has loaded is meant for the first pane
 	a.buildScreen()
 	return a
 }
 
 // run returns why the TUI closed.
 func (a *app) run() error {
-	a.screen.OnColors(func(c term.Colors) { a.update(func() { a.setColors(c) }) })
-	a.screen.Listen(func(e keymap.Event) { a.locked(func() { a.handle(e) }) })
-	a.link.client.OnFrame(func(session string, f term.Frame) {
-		defer a.screen.Guard()
-		a.locked(func() { a.workspace.apply(session, f) })
+	st, scr := a.st, a.canvas.Screen
+	scr.OnColors(func(c term.Colors) { st.Update(func() { st.SetColors(c) }) })
+	scr.Listen(func(e keymap.Event) {
+		st.AwaitRoomForInput()
+		st.Locked(func() { a.handle(e) })
 	})
-	a.spawn(func() { a.quit(a.link.follow()) })
+	st.Client.OnFrame(func(session string, f term.Frame) {
+		defer scr.Guard()
+		st.Locked(func() { a.panes.Apply(session, f) })
+	})
+	st.Spawn(func() { st.Quit(st.Follow(a.receive)) })
 	go func() {
-		<-a.ctx.Done()
+		<-st.Ctx.Done()
 		a.tview.QueueUpdate(func() {}) // Stop must not overtake Run
 		a.tview.Stop()
 	}()
-	a.quit(a.tview.Run())
-	a.link.flush()
-	return context.Cause(a.ctx)
+	st.Quit(a.tview.Run())
+	return context.Cause(st.Ctx)
 }
 
-// locked runs fn under the lock, unless the TUI is closing.
-func (a *app) locked(fn func()) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.ctx.Err() == nil {
-		fn()
-	}
-}
-
-// update is locked for a function that changes what is on the screen.
-func (a *app) update(fn func()) {
-	a.locked(func() {
-		fn()
-		a.changed()
-	})
-}
-
-// spawn runs fn on a goroutine of its own. If it panics, the terminal is restored first.
-func (a *app) spawn(fn func()) {
-	go func() {
-		defer a.screen.Guard()
-		fn()
-	}()
-}
-
-// after runs fn on a goroutine of its own, once some time has passed.
-func (a *app) after(wait time.Duration, fn func()) *time.Timer {
-	return time.AfterFunc(wait, func() {
-		defer a.screen.Guard()
-		fn()
-	})
-}
-
-// changed follows every change of state.
+// changed follows every change of state. It brings the parts up to date, and then handles input that had to wait.
 func (a *app) changed() {
-	if a.link.loaded {
-		a.approvals.settle()
-		a.workspace.settle()
-		a.link.settle()
+	if a.st.Loaded {
+		a.approvals.Sync()
+		a.st.Tabs.SyncFocus()
+		a.panes.Sync()
 	}
 	a.invalidate()
-}
-
-// watchConfig loads the config, and again whenever it is saved. A file with a mistake changes nothing.
-func (a *app) watchConfig(dirs paths.Dirs) {
-	c, err := config.Load(dirs)
-	a.locked(func() {
-		a.configDir = dirs.Config
-		a.configure(c, err)
-	})
-	err = config.Watch(a.ctx, dirs, func(c *config.Config, err error) {
-		a.update(func() {
-			if a.configure(c, err) {
-				a.inform("The config was reloaded.")
-			}
-		})
-	})
-	if err != nil {
-		a.update(func() { a.complain(err) })
+	for _, e := range a.st.TakeQueued() {
+		a.handle(e)
 	}
 }
 
-func (a *app) configure(c *config.Config, err error) (ok bool) {
-	var bindings *keymap.Bindings
-	if err == nil {
-		bindings, err = keymap.Load(c.Keymap, c.Prefix, c.Keys)
+// receive applies an update from the daemon.
+func (a *app) receive(u api.Update, whole bool) {
+	first := !a.st.Loaded
+	a.st.Apply(u, whole)
+	if first && whole {
+		a.openFirstPane()
+		a.opened()
 	}
-	if err != nil {
-		// The folder would push the remedy off the line.
-		a.complain(errors.New(strings.TrimPrefix(err.Error(), a.configDir+"/")))
-		return false
+	for _, s := range u.Signals {
+		a.signal(s)
 	}
-	a.config, a.bindings, a.theme = c, bindings, newTheme(c.Theme, a.colors)
-	return true
 }
 
-func (a *app) setColors(c term.Colors) {
-	a.colors, a.theme = c, newTheme(a.config.Theme, c)
-	a.link.sendColors()
+func (a *app) signal(s api.Signal) {
+	switch s.Kind {
+	case api.ShowSignal:
+		a.show(s.Session, api.Here)
+	case api.NotifySignal:
+		a.canvas.Screen.Notify(s.Title, s.Text)
+	case api.BellSignal:
+		_ = a.canvas.Screen.Beep() // a terminal that has gone ends the TUI anyway
+	case api.ClipboardSignal:
+		a.panes.Copy(s.Text)
+	case api.ProblemSignal:
+		a.st.ShowError(errors.New(s.Text))
+	case api.PreviewSignal:
+		a.panes.Panels(s.Session).Preview(s)
+	}
+}
+
+// openFirstPane makes sure that the TUI opens on something: the session asked for, the tabs as they were,
+// a session of the fleet, or a new shell.
+func (a *app) openFirstPane() {
+	st := a.st
+	live := slices.DeleteFunc(st.Fleet.Current(), func(s *api.Session) bool { return s.Native || s.State.Ended() })
+	switch {
+	case st.Tabs.Index(a.opening) >= 0:
+		st.Tabs.Focus(a.opening)
+	case a.opening != "":
+		a.show(a.opening, api.NewTab)
+	case st.Tabs.Tab() != nil:
+	case len(live) > 0:
+		a.show(cmp.Or(st.Fleet.NeedsAttention(""), live[0]).ID, api.NewTab)
+	default:
+		newsession.Shell(st, nil, api.NewTab)
+	}
+}
+
+// show puts a session in a pane. A CLI's own subagent has no screen, so its transcript is opened.
+func (a *app) show(session string, place api.Place) {
+	if s := a.st.Fleet.Sessions[session]; s != nil && s.Native {
+		views.Transcript(a.st, session, 0)
+	} else {
+		a.st.Show(session, place)
+	}
 }

@@ -25,7 +25,10 @@ func columns(parts []harness.Part, width int) (lines []line) {
 		}
 		var cells [][]line
 		for _, part := range band {
-			head := []line{{styled(oneLine(part.Title, each), with(colored(Accent), term.Bold))}, {styled(strings.Repeat("─", each), dim)}}
+			head := []line{
+				{styled(oneLine(part.Title, each), with(colored(Accent), term.Bold))},
+				{styled(strings.Repeat("─", each), dim)},
+			}
 			cells = append(cells, append(head, parse(unixLines(part.Text)).lines(each)...))
 		}
 		lines = append(lines, beside(cells, slices.Repeat([]int{each}, len(band)), make([]gfm.Alignment, len(band)))...)

@@ -40,7 +40,8 @@ func dialect(options ...renderer.Option) goldmark.Markdown {
 func parse(source string) document {
 	d := document{source: []byte(source)}
 	if affordable(d.source) {
-		if d.root = markdownParser().Parse(text.NewReader(d.source)); targetsSize(d.root) <= 2*MaxSize {
+		d.root = markdownParser().Parse(text.NewReader(d.source))
+		if targetsSize(d.root) <= 2*MaxSize {
 			return d
 		}
 	}

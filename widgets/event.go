@@ -32,7 +32,11 @@ func eventLines(e harness.Event, width int, folded bool) []line {
 	switch e.Type {
 	case harness.Message:
 		if e.Role == harness.User {
-			return bullet(width, styled("❯ ", with(colored(Accent), term.Bold)), func(width int) []line { return prose(clip(e.Text), bold, width) })
+			return bullet(
+				width,
+				styled("❯ ", with(colored(Accent), term.Bold)),
+				func(width int) []line { return prose(clip(e.Text), bold, width) },
+			)
 		}
 		if len(e.Parts) > 0 {
 			return columns(e.Parts, width)
@@ -102,12 +106,26 @@ func (in toolInput) change() string {
 	if patch := in.get("patch", "patchText", "diff"); patch != "" {
 		return clip(patch)
 	}
-	before, after := in.get("old_string", "oldString", "old_text", "oldText"), in.get("new_string", "newString", "new_text", "newText", "content")
+	before, after := in.get(
+		"old_string",
+		"oldString",
+		"old_text",
+		"oldText",
+	), in.get(
+		"new_string",
+		"newString",
+		"new_text",
+		"newText",
+		"content",
+	)
 	if in.get("file_path", "filePath", "path") == "" || before == after {
 		return ""
 	}
 	// An excerpt's line numbers are not the file's, so the headings go.
-	_, hunks, _ := strings.Cut(udiff.Unified("a", "b", optional("", clip(before), "\n"), optional("", clip(after), "\n")), "@@\n")
+	_, hunks, _ := strings.Cut(
+		udiff.Unified("a", "b", optional("", clip(before), "\n"), optional("", clip(after), "\n")),
+		"@@\n",
+	)
 	return hunks
 }
 
@@ -164,7 +182,11 @@ func clip(text string) string {
 	if len(text) <= MaxSize {
 		return text
 	}
-	return fmt.Sprintf("%s\n… %d more bytes; `construct events --json` has them", strings.ToValidUTF8(text[:MaxSize], ""), len(text)-MaxSize)
+	return fmt.Sprintf(
+		"%s\n… %d more bytes; `construct events --json` has them",
+		strings.ToValidUTF8(text[:MaxSize], ""),
+		len(text)-MaxSize,
+	)
 }
 
 func oneLine(text string, width int) string {

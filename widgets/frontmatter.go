@@ -21,7 +21,8 @@ func FrontMatter(source string) (fields map[string]string, body string) {
 	var name string
 	var read, margin int
 	for line := range strings.Lines(rest) {
-		if read += len(line); read > maxFrontMatter {
+		read += len(line)
+		if read > maxFrontMatter {
 			break
 		}
 		line = strings.ReplaceAll(line, "\u00a0", " ") // pasted text has no-break spaces

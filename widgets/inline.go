@@ -80,7 +80,8 @@ func (d document) autoTarget(n *ast.AutoLink) string {
 }
 
 func linked(style term.Style, target string) term.Style {
-	if style.Link = webLink(target); style.Link != "" {
+	style.Link = webLink(target)
+	if style.Link != "" {
 		style.Fg, style.Underline = term.Indexed(Accent), term.SingleUnderline
 	}
 	return style

@@ -100,7 +100,8 @@ func wrap(pieces []piece, width int) []line {
 			w.text(p)
 		}
 	}
-	if w.placeWord(); len(w.line) > 0 {
+	w.placeWord()
+	if len(w.line) > 0 {
 		w.endLine()
 	}
 	return w.lines

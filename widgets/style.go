@@ -8,7 +8,8 @@ const (
 	green = 2
 )
 
-// These are of middle brightness. The terminal's own cyan and yellow fade on a light background, and its blue on a dark one.
+// These are of middle brightness. The terminal's own cyan and yellow fade on a light background,
+// and its blue on a dark one.
 const (
 	Accent    = 32
 	Attention = 130

@@ -136,7 +136,8 @@ func (markParser) Parse(parent ast.Node, reader text.Reader, _ parser.Context) a
 		return nil
 	}
 	line, _ := reader.PeekLine()
-	if len(line) < 3 || line[2] != ']' || bytes.IndexByte([]byte("xX~! "), line[1]) < 0 || len(line) > 3 && !util.IsSpace(line[3]) {
+	if len(line) < 3 || line[2] != ']' || bytes.IndexByte([]byte("xX~! "), line[1]) < 0 ||
+		len(line) > 3 && !util.IsSpace(line[3]) {
 		return nil
 	}
 	reader.Advance(len(line) - len(bytes.TrimLeft(line[3:], " \t")))

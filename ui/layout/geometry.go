@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"construct/internal/api"
+	"construct/internal/api/tabtree"
 )
 
 // The least that a pane gets while there is room, its header included.
@@ -125,11 +126,11 @@ func sizes(n *api.Node, area image.Rectangle) []int {
 		end := int(math.Round(float64(room) * sum / total))
 		got[i], need[i], at = end-at, least(child, n.Stacked), end
 	}
-	for poor := range got {
-		for rich := range got {
-			if moved := min(need[poor]-got[poor], got[rich]-need[rich]); moved > 0 {
-				got[poor] += moved
-				got[rich] -= moved
+	for short := range got {
+		for ample := range got {
+			if moved := min(need[short]-got[short], got[ample]-need[ample]); moved > 0 {
+				got[short] += moved
+				got[ample] -= moved
 			}
 		}
 	}
@@ -217,15 +218,43 @@ func (d Divider) MoveTo(point image.Point) {
 }
 
 // Resize moves the divider after a session's pane, or for the last pane the one before it, by so many cells.
-func (p Plan) Resize(session string, d Direction, cells int) {
+// It changes the tree, and returns the divider.
+func (p Plan) Resize(session string, d Direction, cells int) (moved Divider, ok bool) {
 	own, _ := p.Find(session)
 	from, to := extent(own, d.Vertical)
 	for _, edge := range []int{to, from - gap(d.Vertical)} {
 		for _, divider := range p.Dividers {
-			if at, _ := extent(divider.Area, d.Vertical); divider.Stacked == d.Vertical && at == edge && own.In(divider.whole) {
+			at, _ := extent(divider.Area, d.Vertical)
+			if divider.Stacked == d.Vertical && at == edge && own.In(divider.whole) {
 				divider.MoveTo(image.Pt(at+d.Step*cells, at+d.Step*cells))
-				return
+				return divider, true
 			}
 		}
 	}
+	return Divider{}, false
 }
+
+// Shares returns the request that gives the divider's split the weights that it has now.
+func (d Divider) Shares() (req api.ResizeRequest) {
+	for _, child := range d.split.Children {
+		req.Shares = append(req.Shares, api.Share{Session: tabtree.Sessions(child)[0], Weight: child.Weight})
+	}
+	return req
+}
+
+// Headers returns the top row of each pane.
+func (p Plan) Headers() (rows []image.Rectangle) {
+	for _, pane := range p.Panes {
+		rows = append(rows, slice(pane.Area, true, pane.Area.Min.Y, 1))
+	}
+	return rows
+}
+
+// CanSplit reports whether a pane of that size has room for two.
+func CanSplit(area image.Rectangle, stacked bool) bool {
+	from, to := extent(area, stacked)
+	return to-from >= 2*least(&api.Node{}, stacked)+gap(stacked)
+}
+
+// Clamp limits n to a range. If the range is empty, low wins.
+func Clamp(n, low, high int) int { return max(low, min(n, high)) }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"construct/internal/api"
+	"construct/internal/api/tabtree"
 )
 
 func TestMain(m *testing.M) {
@@ -20,23 +21,39 @@ func TestMain(m *testing.M) {
 }
 
 // anyTabs returns what some run of a user's commands leaves.
-func anyTabs(t *rapid.T) *Tabs {
-	tabs := &Tabs{}
-	tabs.Open("0", Here)
+func anyTabs(t *rapid.T) *tabtree.Tabs {
+	tabs := &tabtree.Tabs{}
+	open(tabs, "0", api.Here)
 	for range rapid.IntRange(0, 30).Draw(t, "commands") {
 		session := fmt.Sprint(rapid.IntRange(0, 9).Draw(t, "session"))
 		switch rapid.IntRange(0, 7).Draw(t, "command") {
 		case 0:
 			tabs.Keep(func(s string) bool { return s != session || s == "0" && len(tabs.Tabs) == 1 })
 			if tabs.Tab() == nil {
-				tabs.Open("0", Here)
+				open(tabs, "0", api.Here)
 			}
 		case 1:
-			Swap(tabs.Tab().Root, session, tabs.Focused())
+			tabs.Swap(api.SwapRequest{Session: session, With: tabs.Focused()})
 		case 2:
-			Arrange(tabs.Tab().Root, image.Rect(0, 0, 120, 40)).Resize(tabs.Focused(), anyDirection(t), rapid.IntRange(1, 90).Draw(t, "cells"))
+			Arrange(
+				tabs.Tab().Root,
+				image.Rect(0, 0, 120, 40),
+			).Resize(
+				tabs.Focused(),
+				anyDirection(t),
+				rapid.IntRange(1, 90).Draw(t, "cells"),
+			)
 		default:
-			tabs.Open(session, rapid.SampledFrom([]Place{Here, ToRight, ToRight, Below, Below, Below, NewTab}).Draw(t, "place"))
+			open(
+				tabs,
+				session,
+				rapid.SampledFrom(
+					[]api.Place{api.Here, api.ToRight, api.ToRight, api.Below, api.Below, api.Below, api.NewTab},
+				).Draw(
+					t,
+					"place",
+				),
+			)
 			if tabs.Focused() != session {
 				t.Fatalf("opened %s, but %s has focus", session, tabs.Focused())
 			}
@@ -53,10 +70,10 @@ func TestEverySessionHasOnePaneAndEveryTabAFocus(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var all []string
 		for _, tab := range anyTabs(t).Tabs {
-			if !slices.Contains(Sessions(tab.Root), tab.Focus) {
-				t.Fatalf("focus %q is not among %v", tab.Focus, Sessions(tab.Root))
+			if !slices.Contains(tabtree.Sessions(tab.Root), tab.Focus) {
+				t.Fatalf("focus %q is not among %v", tab.Focus, tabtree.Sessions(tab.Root))
 			}
-			all = append(all, Sessions(tab.Root)...)
+			all = append(all, tabtree.Sessions(tab.Root)...)
 		}
 		if slices.Sort(all); len(slices.Compact(slices.Clone(all))) != len(all) {
 			t.Fatalf("a session has two panes: %v", all)
@@ -107,7 +124,8 @@ func TestADividerFollowsThePointerAndComesBack(t *testing.T) {
 		at, _ := extent(Arrange(root, area).Dividers[i].Area, d.Stacked)
 		want, _ := extent(image.Rectangle{Min: point}, d.Stacked)
 		got := sizes(d.split, d.whole)
-		stopped := got[d.index] == least(d.split.Children[d.index], d.Stacked) || got[d.index+1] == least(d.split.Children[d.index+1], d.Stacked)
+		stopped := got[d.index] == least(d.split.Children[d.index], d.Stacked) ||
+			got[d.index+1] == least(d.split.Children[d.index+1], d.Stacked)
 		if at != want && !stopped {
 			t.Fatalf("the divider is at %d, not %d, with room to go on", at, want)
 		}
@@ -118,11 +136,11 @@ func TestADividerFollowsThePointerAndComesBack(t *testing.T) {
 }
 
 // threePanes has a on the left, and b above c on the right.
-func threePanes() *Tabs {
-	tabs := &Tabs{}
-	tabs.Open("a", Here)
-	tabs.Open("b", ToRight)
-	tabs.Open("c", Below)
+func threePanes() *tabtree.Tabs {
+	tabs := &tabtree.Tabs{}
+	open(tabs, "a", api.Here)
+	open(tabs, "b", api.ToRight)
+	open(tabs, "c", api.Below)
 	return tabs
 }
 
@@ -165,25 +183,51 @@ func TestAdoptKeepsThisClientsFocus(t *testing.T) {
 	own := threePanes()
 	own.Focus("a")
 	other := own.Copy()
-	other.Open("d", ToRight)
-	other.Open("e", NewTab)
+	open(&other, "d", api.ToRight)
+	open(&other, "e", api.NewTab)
 	own.Adopt(other.Layout)
 	if own.Focused() != "a" || own.Index("d") != 0 || own.Index("e") != 1 {
 		t.Errorf("got %+v", own.Layout)
 	}
 }
 
-func TestADamagedLayoutIsMended(t *testing.T) {
+func TestADamagedLayoutIsRepaired(t *testing.T) {
 	var stored api.Layout
 	err := json.Unmarshal([]byte(`{"current": 9, "tabs": [{"root": null}, {"focus": "gone", "root": {"children": [
 		null, {"session": "a", "weight": -1}, {"session": "a"}, {}, {"children": [{"session": "b", "weight": 1e308}]}]}}]}`), &stored)
 	if err != nil {
 		t.Fatal(err)
 	}
-	var tabs Tabs
+	var tabs tabtree.Tabs
 	tabs.Adopt(stored)
 	want := []Pane{{"a", image.Rect(0, 0, 40, 24)}, {"b", image.Rect(41, 0, 81, 24)}}
 	if got := Arrange(tabs.Visible(), image.Rect(0, 0, 81, 24)).Panes; !slices.Equal(got, want) || tabs.Focused() != "b" {
 		t.Errorf("got %v with focus on %q, want %v", got, tabs.Focused(), want)
 	}
+}
+
+func open(tabs *tabtree.Tabs, session string, place api.Place) {
+	tabs.Open(api.OpenPaneRequest{Session: session, Place: place, From: tabs.Focused()})
+}
+
+func TestTheRequestForAMovedDividerGivesTheDaemonTheSameSizes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		own, area := anyTabs(t), image.Rect(0, 0, 120, 40)
+		shared := own.Copy()
+		if d, ok := Arrange(own.Tab().Root, area).Resize(own.Focused(), anyDirection(t), 3); ok {
+			shared.Resize(d.Shares())
+		}
+		if got, want := Arrange(
+			shared.Tab().Root,
+			area,
+		), Arrange(
+			own.Tab().Root,
+			area,
+		); !slices.Equal(
+			got.Panes,
+			want.Panes,
+		) {
+			t.Fatalf("got %v, want %v", got.Panes, want.Panes)
+		}
+	})
 }

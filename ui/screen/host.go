@@ -34,7 +34,10 @@ func detect(getenv func(string) string) host {
 		}
 		return false
 	}
-	h := host{colors: basicColors, plain: is("linux", "vt", "dumb") || getenv("STY") != "" || getenv("TERM_PROGRAM") == "Apple_Terminal"}
+	h := host{
+		colors: basicColors,
+		plain:  is("linux", "vt", "dumb") || getenv("STY") != "" || getenv("TERM_PROGRAM") == "Apple_Terminal",
+	}
 	switch depth := getenv("COLORTERM"); {
 	case is("vt", "dumb"):
 		h.colors = monochrome

@@ -129,7 +129,8 @@ func (p *painter) paintRow(y int, row []cell, changed extent) {
 			p.out = append(p.out, c.text...)
 			p.x, spoilt = unknown, max(spoilt, x+2*utf8.RuneCountInString(c.text))
 		}
-		if x += c.width; x == len(row) {
+		x += c.width
+		if x == len(row) {
 			p.x = unknown
 		}
 	}

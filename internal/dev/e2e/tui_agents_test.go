@@ -116,7 +116,7 @@ func TestTUIButtonsReachTheAgent(t *testing.T) {
 	u.Await("[Mouse]")
 	u.press("W", "K")
 	u.Await("Heard by-key.")
-	u.Keys("Right", "Enter")
+	u.press("W", "Right", "Enter")
 	u.Await("Heard by-enter.")
 	u.clickOn("[Mouse]")
 	u.Await("Heard by-mouse.")

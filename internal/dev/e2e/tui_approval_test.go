@@ -74,7 +74,7 @@ func TestTUIAKeyNeverAnswersARequestThatJustReplacedAnother(t *testing.T) {
 	}
 	u.awaitStatus("Not answered")
 	u.awaitMinibuffer("second", "1 of 2")
-	u.Keys("Tab", "y")
+	u.press("a", "Tab", "y")
 	u.awaitMinibuffer("third", "2 of 2")
 	if queue := r.Approvals(); len(queue) != 2 {
 		t.Fatalf("the queue is %+v", queue)
@@ -137,5 +137,64 @@ func TestTUIApprovalButtonsAndAlways(t *testing.T) {
 	u.enter("construct ask again && construct ask again && echo both''-passed")
 	u.awaitMinibuffer("again")
 	u.press("a", "a")
+	u.awaitStatus("Always allow this exact call", "Enter yes")
+	r.AwaitApproval("again")
+	u.Keys("Enter")
 	r.AwaitOutput(shell, "both-passed")
+	u.press("~")
+	u.Await("Always allowed for shell: again")
+}
+
+func TestTUITextForAPaneAnswersNoRequestAndArrivesWhole(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	shell := r.Shell()
+	u := sitDown(r, 100, 24)
+	first := askFromScript(r, "first")
+	askFromScript(r, "second")
+	askFromScript(r, "third")
+	u.awaitMinibuffer("first", "1 of 3")
+	typed := func(line string, waiting int) {
+		t.Helper()
+		u.enter(line)
+		r.AwaitOutput(shell, line)
+		if queue := r.Approvals(); len(queue) != waiting {
+			t.Fatalf("after %q the queue is %+v", line, queue)
+		}
+	}
+
+	u.press("a", "y")
+	first()
+	typed("cat a.txt yarn npm", 2)
+
+	u.press("a") // and the user forgets it
+	typed("echo a y n", 2)
+	u.press("a")
+	u.paste("echo pasted")
+	typed(" too", 2)
+	r.AwaitOutput(shell, "echo pasted too")
+
+	// The first letter is the key for "always", which the second takes back.
+	rig.Await(t, "the request to take a key", func() (bool, string) {
+		u.press("a", "a")
+		var status string
+		rig.Await(t, "the key's effect", func() (bool, string) {
+			status = u.Screen()
+			return strings.Contains(status, "Always allow") || strings.Contains(status, "Not answered"), status
+		})
+		if strings.Contains(status, "Always allow") {
+			return true, ""
+		}
+		u.Keys("Escape")
+		u.awaitStatus("[1 ")
+		return false, status
+	})
+	u.enter("lias")
+	r.AwaitOutput(shell, " alias")
+
+	u.press("a")
+	u.awaitStatus("y approve")
+	rig.Call(r, api.Answer, api.AnswerRequest{ID: r.AwaitApproval("second").ID})
+	u.awaitMinibuffer("third")
+	typed("cat yet another", 1)
 }

@@ -163,8 +163,13 @@ func TestTUIWidgetPanels(t *testing.T) {
 	awaitPaneSize(r, id, 57, 27)
 
 	u.press("W", "g")
-	u.awaitMinibuffer("✗") // a button is never typed into a shell
-	u.Keys("Backspace")
+	u.awaitMinibuffer("✗")     // a button is never typed into a shell
+	u.enter("echo going''-on") // which has the button's key in it
+	r.AwaitOutput(id, "going-on")
+	u.press("W")
+	u.enter("echo not''-a-button")
+	r.AwaitOutput(id, "not-a-button")
+	u.press("W", "Backspace")
 	u.awaitStatus("1 widget hidden")
 	awaitPaneSize(r, id, 86, 27)
 	u.press("W")
@@ -189,4 +194,28 @@ func TestTUIWidgetPanels(t *testing.T) {
 	if strings.Contains(r.Output(id), "OBSERVATION") {
 		t.Error("a button was typed into the shell")
 	}
+}
+
+func TestTUIKeepsAPromptThatWasNotSent(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	id := r.Shell()
+	u := sitDown(r, 100, 30)
+	u.press("c", "shell", "Enter", "echo a long''-prompt; cat")
+	u.Await("a long''-prompt")
+	u.Keys("Escape")
+	u.awaitMinibuffer("The prompt is kept")
+	u.press("c", "shell", "Enter")
+	u.Await("a long''-prompt")
+	u.Keys("Enter")
+	u.Await("a long-prompt")
+	u.press("c", "shell", "Enter")
+	u.Await("none; Enter starts it")
+
+	u.press("1", "C-b", "s", ">", "echo half")
+	u.awaitMinibuffer("echo half")
+	u.Keys("Escape")
+	u.awaitMinibuffer("show")
+	u.Keys(">", "''-and-half", "Enter")
+	r.AwaitOutput(id, "half-and-half")
 }

@@ -1,0 +1,30 @@
+package keymap
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+)
+
+// commandList names the commands, one a line. It is generated from the table in package ui, so that the config can be
+// checked by processes that have no TUI: go test ./ui -run TestGeneratedFiles -update
+//
+//go:embed commands.txt
+var commandList string
+
+func isCommand(name string) bool { return slices.Contains(strings.Fields(commandList), name) }
+
+// suggestCommand names the commands that share the first word of a mistaken name.
+func suggestCommand(name string) string {
+	word, _, _ := strings.Cut(strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(name)), "-")
+	var near []string
+	for command := range strings.FieldsSeq(commandList) {
+		if len(word) > 2 && strings.HasPrefix(command, word) {
+			near = append(near, command)
+		}
+	}
+	if len(near) == 0 {
+		return `the help lists them all, and "none" unbinds a chord`
+	}
+	return "did you mean " + strings.Join(near, " or ") + "?"
+}

@@ -1,0 +1,161 @@
+package approval
+
+import (
+	"time"
+
+	"construct/internal/api"
+	"construct/keymap"
+	"construct/ui/canvas"
+	"construct/ui/dialog"
+	"construct/ui/state"
+	"construct/ui/text"
+)
+
+// answerable reports whether the user has had the chance to read the request on show, and else says why not.
+func (q *Queue) answerable() bool {
+	switch r := q.current(); {
+	case !q.st.InApproval && !q.fits(r):
+		q.Focus()
+	case r.InPane:
+		q.Focus()
+		q.st.Inform("Only its own pane can answer this. Enter goes there.")
+	case q.tooNew(time.Now()):
+		q.st.Inform("Not answered: this request has only just appeared.")
+	default:
+		return true
+	}
+	return false
+}
+
+// tooNew reports whether an answer cannot be meant for the request on show: it has not been drawn, it has just
+// replaced another, or another has only just gone, as between the two halves of a double click.
+func (q *Queue) tooNew(now time.Time) bool {
+	return q.drawnAt.IsZero() ||
+		q.replaced && now.Sub(q.drawnAt) < guardTime ||
+		!q.st.InApproval && now.Sub(q.goneAt) < guardTime
+}
+
+// Approve approves the request on show.
+func (q *Queue) Approve() {
+	if q.answerable() {
+		q.answer(api.AnswerRequest{ID: q.shown, Approve: true}, "")
+	}
+}
+
+// Deny denies it.
+func (q *Queue) Deny() {
+	if q.answerable() {
+		q.answer(api.AnswerRequest{ID: q.shown}, "")
+	}
+}
+
+// ApproveAlways asks the user to confirm a lasting grant.
+func (q *Queue) ApproveAlways() {
+	if q.answerable() {
+		q.Focus()
+		q.confirming = true
+	}
+}
+
+// DenyWithReason asks for a reason, and denies the request with it.
+func (q *Queue) DenyWithReason() {
+	if !q.answerable() {
+		return
+	}
+	r := q.current()
+	dialog.Compose(q.st, "deny "+r.Session, "Deny "+q.asker(r)+", because", func(_ *dialog.Question, reason string) {
+		q.answer(api.AnswerRequest{ID: r.ID, Reason: reason}, "")
+	})
+}
+
+// answer sends an answer, and shows a message, if there is one, once the daemon has taken it.
+func (q *Queue) answer(req api.AnswerRequest, message string) {
+	q.answering[req.ID] = true
+	state.Try(q.st, api.Answer, req, func(_ api.None, err error) {
+		if err != nil {
+			delete(q.answering, req.ID)
+			q.st.ShowError(err)
+		} else if message != "" {
+			q.st.Inform(message)
+		}
+	})
+}
+
+// Command returns the command that a key runs while a request has the focus, or "".
+func (q *Queue) Command(e keymap.Event) string {
+	name := q.st.CommandFor(keymap.InApproval, e)
+	if name == "" || q.confirming {
+		return ""
+	}
+	q.lastKey = e
+	return name
+}
+
+// Handle takes a key that runs no command.
+func (q *Queue) Handle(e keymap.Event) bool {
+	switch r := q.current(); {
+	case q.confirming && e.KeyName() == "Enter":
+		q.lastKey = e
+		q.answer(api.AnswerRequest{ID: r.ID, Approve: true, Always: true},
+			"Always allowed for "+q.asker(r)+": "+r.Summary)
+	case e.Cancels():
+		q.leave()
+	case !q.confirming && q.view != nil && q.view.ScrollKey(e):
+	case e.IsText():
+		if q.confirming && q.lastKey.IsText() {
+			q.st.Requeue(q.lastKey) // it was the first letter of a word
+		}
+		q.st.Requeue(e)
+		q.leave()
+	}
+	return true
+}
+
+// Swallows reports whether a key that is on its way to a pane was meant for a request that has just gone, and says so.
+// That is an answer to one that was withdrawn a moment ago, or the second half of a double press while more wait.
+// The pane may be showing an agent's own dialog, which the key would answer.
+func (q *Queue) Swallows(e keymap.Event) bool {
+	switch {
+	case e.Kind != keymap.KeyEvent || time.Since(q.goneAt) >= guardTime:
+		return false
+	case q.withdrawn && q.st.CommandFor(keymap.InApproval, e) != "":
+		q.st.Inform("Not answered: the request was settled elsewhere.")
+	case !q.withdrawn && q.Waiting() && e.Key.Canonical() == q.lastKey.Key.Canonical():
+		q.st.Inform("Not answered: " + q.st.HowTo("focus-approval") + " goes to the next request.")
+	default:
+		q.withdrawn, q.lastKey = false, keymap.Event{} // the user is typing in the pane
+		return false
+	}
+	return true
+}
+
+// Hints implements state.Receiver.
+func (q *Queue) Hints() []canvas.Item {
+	if q.confirming {
+		return []canvas.Item{
+			{Line: text.New("Always allow this exact call in this session?", text.Bold(q.st.Theme.Attention))},
+			canvas.KeyHint("Enter", "yes", 0), canvas.KeyHint("Esc", "no", 1),
+		}
+	}
+	key := func(command, label string, drop int) canvas.Item {
+		return q.st.TableHint(keymap.InApproval, command, label, drop)
+	}
+	r := q.current()
+	items := []canvas.Item{
+		key("approve", "approve", 0), key("deny", "deny", 0),
+		key("approve-always", "always", 1), key("deny-with-reason", "reason", 2),
+	}
+	if r.InPane {
+		items = []canvas.Item{key("open-approval", "answer in its pane", 0)}
+	}
+	if q.view == nil {
+		items = append(items, key("view-approval", "view", 1))
+	}
+	if len(q.waiting()) > 1 {
+		items = append(items, key("next-approval", "next", 3))
+	}
+	if !r.InPane && r.Session != "" {
+		items = append(items, key("open-approval", "its pane", 4))
+	}
+	return append(items, canvas.KeyHint("Esc", "later", 1))
+}

@@ -1,0 +1,60 @@
+package dialog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// rank returns the choices that match every word of a query, the best first and else in their order.
+func rank(choices []Choice, query string) []Choice {
+	wanted := strings.Fields(strings.ToLower(query))
+	if len(wanted) == 0 {
+		return choices
+	}
+	type match struct{ index, cost int }
+	var matches []match
+	for i, c := range choices {
+		name, about := strings.ToLower(c.Name), strings.ToLower(c.About)
+		total, ok := 0, true
+		for _, word := range wanted {
+			cost, found := matchCost(name, about, word)
+			total, ok = total+cost, ok && found
+		}
+		if ok {
+			matches = append(matches, match{i, total})
+		}
+	}
+	slices.SortStableFunc(matches, func(st, b match) int { return cmp.Compare(st.cost, b.cost) })
+	ranked := make([]Choice, len(matches))
+	for i, m := range matches {
+		ranked[i] = choices[m.index]
+	}
+	return ranked
+}
+
+// matchCost says how far a word is from naming a choice. From best to worst it is the name, starts it,
+// starts a word of it, lies in it, lies in the description, or has its letters scattered through the name.
+func matchCost(name, about, word string) (cost int, ok bool) {
+	switch at := strings.Index(name, word); {
+	case name == word:
+		return 0, true
+	case at == 0:
+		return 1, true
+	case at > 0 && strings.ContainsRune(" -_/.:@", rune(name[at-1])):
+		return 2, true
+	case at > 0:
+		return 3, true
+	case strings.Contains(about, word):
+		return 4, true
+	}
+	cost = 5
+	for _, letter := range word {
+		skipped, rest, found := strings.Cut(name, string(letter))
+		if !found {
+			return 0, false
+		}
+		cost, name = cost+len(skipped), rest
+	}
+	return cost, true
+}

@@ -1,0 +1,97 @@
+package ui
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"construct/keymap"
+)
+
+var update = flag.Bool("update", false, "rewrite the files that are generated from the command table")
+
+const keySheetIntro = `# Keys
+
+<!-- Generated from the bindings: go test ./ui -run TestGeneratedFiles -update -->
+
+Press the prefix, let go, and press the next key. While a pane has focus, every other key is the pane's.
+The keys of lists, views and panels are in [the TUI](tui.md), and those of copy mode in [copy mode](copy-mode.md).
+
+- The prefix twice sends it to the pane. That is how to reach Claude Code's own ‘Ctrl+B‘.
+- Inside a tmux with the same prefix, press it twice to reach construct and four times to reach the pane.
+- A resize key repeats without the prefix for half a second.
+- A command that acts on a session takes the selected row while the fleet list has focus, and otherwise the current pane's.
+- The palette runs any command by name, whether it has a key or not.
+
+## Changing them
+
+‘‘‘toml
+keymap = "emacs"            # or "tmux", the default
+prefix = "C-a"              # the default is C-b for tmux and C-x for emacs
+
+[keys]
+"prefix v" = "split-right"
+"M-Left" = "pane-left"      # no prefix
+"C-t n" = "new-shell"       # any run of keys
+"prefix x" = "none"         # unbind
+"list d" = "archive-session"    # while the fleet list has focus
+"approval o" = "approve"        # while an approval has focus
+‘‘‘
+
+Write keys as tmux does (‘C-b‘, ‘M-Left‘, ‘BSpace‘) or as this page does (‘Ctrl+B‘). A chord of yours replaces any
+built-in one that begins with the same keys. The file takes effect when it is saved.
+`
+
+func keySheet(t *testing.T) string {
+	tmux, err := keymap.Load("tmux", "", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	emacs, err := keymap.Load("emacs", "", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cell := func(b *keymap.Bindings, table keymap.Table, command string) string {
+		var keys []string
+		for _, chord := range b.Chords(table, command) {
+			keys = append(keys, "`"+chord.String()+"`")
+		}
+		return strings.Join(keys, ", ")
+	}
+	var sheet strings.Builder
+	sheet.WriteString(strings.ReplaceAll(keySheetIntro, "‘", "`"))
+	for _, section := range commandTable() {
+		fmt.Fprintf(&sheet, "\n## %s\n\n", section.title)
+		sheet.WriteString("| Command | What it does | tmux set | emacs set | With focus |\n|---|---|---|---|---|\n")
+		for _, c := range section.commands {
+			var focused string
+			for _, table := range []keymap.Table{keymap.InList, keymap.InApproval} {
+				if keys := cell(tmux, table, c.name); keys != "" {
+					focused += fmt.Sprint(table, " ", keys)
+				}
+			}
+			fmt.Fprintf(&sheet, "| `%s` | %s | %s | %s | %s |\n", c.name, c.summary,
+				cell(tmux, keymap.Anywhere, c.name), cell(emacs, keymap.Anywhere, c.name), focused)
+		}
+	}
+	return sheet.String()
+}
+
+func TestGeneratedFiles(t *testing.T) {
+	var names strings.Builder
+	for _, name := range commandNames() {
+		fmt.Fprintln(&names, name)
+	}
+	for path, want := range map[string]string{"../docs/keys.md": keySheet(t), "../keymap/commands.txt": names.String()} {
+		if *update {
+			if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, err := os.ReadFile(path); err != nil || string(got) != want {
+			t.Errorf("%s differs from the command table (%v); run: go test ./ui -run TestGeneratedFiles -update", path, err)
+		}
+	}
+}

@@ -1,0 +1,254 @@
+package newsession
+
+import (
+	"image"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"construct/harness"
+	"construct/harness/catalog"
+	"construct/internal/api"
+	"construct/internal/sys/paths"
+	"construct/keymap"
+	"construct/term"
+	"construct/ui/canvas"
+	"construct/ui/dialog"
+	"construct/ui/state"
+	"construct/ui/text"
+)
+
+// draftKey is where the first prompt is kept while no form is open.
+const draftKey = "new session"
+
+// form asks how to start a harness. It stays open until the session has started, so that a mistake loses nothing.
+type form struct {
+	st   *state.State
+	base api.CreateRequest
+
+	folder, args, prompt *dialog.Field
+	worktree, place      int // the options chosen
+	rows                 []formRow
+	at                   int
+
+	draft    string // the key of its prompt among the drafts; empty if it has no prompt
+	starting bool
+	problem  string
+}
+
+func newForm(st *state.State, near *api.Session, h api.Harness, host string) *form {
+	f := &form{st: st, base: nearby(near)}
+	if near != nil && near.Worktree != nil && near.Worktree.Repo != "" {
+		f.base.Cwd = near.Worktree.Repo
+	}
+	if f.base.Host != host {
+		f.base.Cwd = ""
+	}
+	f.base.Harness, f.base.Host = h.ID, host
+	folder := f.base.Cwd
+	if host == "" {
+		folder = paths.Tilde(folder)
+	}
+	f.folder = dialog.NewField(st, folder, "the home folder")
+	f.args = dialog.NewField(st, "", "none")
+	f.prompt = dialog.NewMultilineField(st, "none; Enter starts it")
+	f.rows = []formRow{
+		{label: "Open in", height: 1, options: []string{"new tab", "right", "below", "this pane"}, chosen: &f.place},
+		{label: "Folder", height: 1, field: f.folder},
+		{label: "Worktree", height: 1, options: []string{"no", "yes, on a branch of its own"}, chosen: &f.worktree},
+		{label: "Arguments", height: 1, field: f.args},
+	}
+	if takesPrompt(h) {
+		f.rows = append(f.rows, formRow{label: "Prompt", height: 3, field: f.prompt})
+		f.draft = draftKey
+		if state.IsBare(h.ID) {
+			f.draft += " " + h.ID // a shell would run an agent's prompt as a command
+		}
+		f.prompt.Set(st.Drafts[f.draft])
+	}
+	f.at = len(f.rows) - 1
+	return f
+}
+
+// takesPrompt reports whether the form offers a first prompt. A plain program would only get it as typed input.
+func takesPrompt(h api.Harness) bool {
+	a := catalog.Find(h.ID)
+	return slices.Contains(h.Capabilities[harness.Interactive], harness.CanPrompt) &&
+		(a == nil || a.Kind != harness.KindProgram)
+}
+
+// Closed keeps the prompt for the next form, unless a session is being started with it.
+func (f *form) Closed() {
+	if f.draft != "" && !f.starting {
+		f.st.Drafts[f.draft] = f.prompt.Text()
+	}
+}
+
+func (f *form) step(rows int) { f.at = (f.at + rows + len(f.rows)) % len(f.rows) }
+
+func (f *form) Handle(e keymap.Event) bool {
+	active := f.rows[f.at].field
+	lines := active != nil && strings.Contains(active.Text(), "\n")
+	switch name := e.KeyName(); {
+	case e.Cancels():
+		f.st.OpenDialog(nil)
+		if !f.starting && f.prompt.Text() != "" {
+			f.st.Inform("The prompt is kept; " + f.st.HowTo("new-session") + " brings it back.")
+		}
+	case f.starting:
+	case name == "Enter":
+		f.start()
+	case name == "Tab" && active == f.folder && f.base.Host == "":
+		f.complete()
+	case name == "Tab" || name == "Down" && !lines:
+		f.step(1)
+	case name == "Shift+Tab" || name == "Up" && !lines:
+		f.step(-1)
+	case active == nil:
+		r := f.rows[f.at]
+		*r.chosen = (*r.chosen + map[string]int{"Space": 1, "Right": 1, "Left": len(r.options) - 1}[name]) % len(r.options)
+	case active.Multiline && (name == "Alt+Enter" || name == "Shift+Enter" || name == "Ctrl+J"):
+		active.Paste("\n")
+	default:
+		active.Handle(e)
+	}
+	return true
+}
+
+// complete extends the folder or, if it cannot be extended, goes on to the next row.
+func (f *form) complete() {
+	st, typed, base := f.st, f.folder.Text(), f.base.Cwd
+	release := st.HoldKeys()
+	st.Spawn(func() {
+		longer := completeFolder(typed, base)
+		st.Update(func() {
+			defer release()
+			if longer == typed {
+				f.step(1)
+			} else if f.folder.Text() == typed {
+				f.folder.Set(longer)
+			}
+		})
+	})
+}
+
+func (f *form) start() {
+	st, req := f.st, f.base
+	args, err := shellquote.Split(f.args.Text())
+	if err != nil {
+		f.problem = "Arguments: " + err.Error()
+		return
+	}
+	req.Args, req.Worktree, req.Prompt = args, f.worktree == 1, strings.TrimSpace(f.prompt.Text())
+	req.Cwd = strings.TrimSpace(f.folder.Text())
+	if req.Host == "" && req.Cwd != "" {
+		req.Cwd = resolveFolder(req.Cwd, f.base.Cwd)
+	}
+	place := []api.Place{api.NewTab, api.ToRight, api.Below, api.Here}[f.place]
+	if !st.HasRoom(place) {
+		return
+	}
+	f.starting, f.problem = true, ""
+	delete(st.Drafts, f.draft)
+	release := func() {}
+	if !req.Worktree { // setting one up may take minutes
+		release = st.HoldKeys()
+	}
+	create(st, req, place, func(s api.Session, err error) {
+		defer release()
+		f.starting = err == nil
+		switch {
+		case err != nil && st.Dialog == f:
+			f.problem = err.Error()
+		case err != nil:
+			f.Closed()
+			st.ShowError(err)
+		case st.Dialog == f:
+			st.ShowNew(s, place)
+		default:
+			st.Inform(s.Title + " has started; it is in the fleet list.")
+		}
+	})
+}
+
+func (f *form) Hints() []canvas.Item {
+	if f.starting {
+		return []canvas.Item{canvas.KeyHint("Esc", "go on working meanwhile", 0)}
+	}
+	var own canvas.Item
+	switch f.rows[f.at].field {
+	case nil:
+		own = canvas.KeyHint("←→", "choose", 1)
+	case f.folder:
+		own = canvas.KeyHint("Tab", "complete", 1)
+	case f.prompt:
+		own = canvas.KeyHint("Alt+Enter", "new line", 2)
+	}
+	return []canvas.Item{
+		canvas.KeyHint("Enter", "start", 0), canvas.KeyHint("↑↓", "move", 1), own, canvas.KeyHint("Esc", "cancel", 0),
+	}
+}
+
+func (f *form) Draw(c *canvas.Canvas, screen image.Rectangle) {
+	st := f.st
+	width := min(dialog.Width, screen.Dx())
+	var foot []term.Row
+	switch {
+	case f.starting && f.worktree == 1:
+		foot = text.Paragraph("◌ Setting up its worktree…", text.Muted, max(1, width-4))
+	case f.starting:
+		foot = text.Paragraph("◌ Starting…", text.Muted, max(1, width-4))
+	case f.problem != "":
+		foot = text.Paragraph("✗ "+f.problem, st.Theme.Failure, max(1, width-4))
+	}
+	height := 2 + max(1, len(foot))
+	for _, r := range f.rows {
+		height += r.height
+	}
+	box := canvas.Centred(screen, width, height+1)
+	title := "New " + text.Program(&api.Session{Harness: f.base.Harness, Host: f.base.Host}) + " session"
+	inner := canvas.Inset(c.Frame(box, text.New(title, text.Bold(st.Theme.Accent)), nil, st.Theme.Accent), 0, 1, 0, 0)
+	c.BlockMouse(screen, nil) // a stray click must not lose the prompt
+
+	for i, r := range f.rows {
+		area := canvas.Inset(inner, 0, 0, 0, max(0, inner.Dy()-r.height))
+		r.draw(c, st.Theme, area, i == f.at && st.DialogHasKeys() && !f.starting, func() { f.at = i })
+		inner = canvas.Inset(inner, 0, r.height, 0, 0)
+	}
+	c.PutRows(inner, foot)
+}
+
+// formRow is a labelled part of a form: a field, or else options of which one is chosen.
+type formRow struct {
+	label   string
+	height  int
+	field   *dialog.Field
+	options []string
+	chosen  *int
+}
+
+func (r formRow) draw(c *canvas.Canvas, t text.Theme, area image.Rectangle, active bool, activate func()) {
+	const column = 11
+	label := text.New(r.label, text.Muted)
+	if active {
+		label = text.New(r.label, text.Bold(t.Accent))
+	}
+	c.Put(area, label)
+	c.OnClick(area, activate)
+	area = canvas.Inset(area, column, 0, 0, 0)
+	if r.field != nil {
+		r.field.Draw(c, area, active)
+		return
+	}
+	items := make([]canvas.Item, len(r.options))
+	for i, option := range r.options {
+		items[i].Line = text.New("○ "+option, text.Muted)
+		items[i].Click = func() {
+			activate()
+			*r.chosen = i
+		}
+	}
+	items[*r.chosen].Line = text.Words(text.New("●", t.Accent), text.New(r.options[*r.chosen], text.Plain))
+	c.Put(area, c.Bar(area, items))
+}
