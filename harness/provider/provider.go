@@ -52,6 +52,19 @@ type Model struct {
 // String returns a name that Choose takes.
 func (m Model) String() string { return m.Provider + ":" + m.Name }
 
+// Local reports whether the model runs on this machine or its network, where it may have to be loaded first.
+func (m Model) Local() bool {
+	u, err := url.Parse(m.BaseURL)
+	if err != nil {
+		return false
+	}
+	host := u.Hostname()
+	if ip := net.ParseIP(host); ip != nil {
+		return ip.IsLoopback() || ip.IsPrivate() || ip.IsUnspecified() || m.Provider == Ollama
+	}
+	return m.Provider == Ollama || !strings.Contains(host, ".") || strings.HasSuffix(host, ".local")
+}
+
 type provider struct {
 	name     string
 	wire     Wire
@@ -94,7 +107,8 @@ func Choose(name string, env []string) (Model, error) {
 	if m.Key == "" && custom == "" && p.name != Ollama {
 		return Model{}, fmt.Errorf("%s needs a key: set %s, or %s for an endpoint that wants none", m, m.KeyVar, p.urlVar)
 	}
-	if m.BaseURL = strings.TrimSuffix(cmp.Or(custom, p.url), "/"); p.name == Ollama {
+	m.BaseURL = strings.TrimSuffix(cmp.Or(custom, p.url), "/")
+	if p.name == Ollama {
 		m.BaseURL = ollamaURL(m.BaseURL)
 	}
 	if u, err := url.Parse(m.BaseURL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {

@@ -14,8 +14,8 @@ import (
 )
 
 func TestAForkMadeDuringACallGoesItsOwnWay(t *testing.T) {
-	onEveryWire(t, func(d *desk) {
-		fork := &desk{T: d.T, model: d.model, dirs: d.dirs, spec: d.spec}
+	onEveryWire(t, func(d *fixture) {
+		fork := &fixture{T: d.T, model: d.model, dirs: d.dirs, spec: d.spec}
 		d.decide = func(context.Context, harness.Request) harness.Decision {
 			fork.spec.SessionID, fork.spec.Dir, fork.spec.Resume, fork.spec.Fork = "s2", d.dirs.Session("s2"), d.id, true
 			fork.open()
@@ -34,7 +34,7 @@ func TestAForkMadeDuringACallGoesItsOwnWay(t *testing.T) {
 }
 
 func TestANewerConversationIsRefused(t *testing.T) {
-	d := newDesk(t, "anthropic:m1")
+	d := newFixture(t, "anthropic:m1")
 	d.open()
 	stored, _ := filepath.Glob(filepath.Join(d.spec.Dir, "*.json"))
 	d.must(os.WriteFile(stored[0], []byte(`{"version":2}`), 0o600))
@@ -46,7 +46,7 @@ func TestANewerConversationIsRefused(t *testing.T) {
 
 func TestSignedThinkingGoesBackUntilThePromptChanges(t *testing.T) {
 	const signed = `{"signature":"scripted","thinking":"Hm.","type":"thinking"}`
-	d := newDesk(t, "claude-opus-5-5")
+	d := newFixture(t, "claude-opus-5-5")
 	body := string(d.turn("think", model.Together(model.Think("Hm.", ""), model.Use("list_dir", args{})), model.Say("ok")).Body)
 	d.has(body, signed, `"type":"adaptive"`)
 	d.equal(strings.Count(body, `"cache_control":{"type":"ephemeral"}`), 2)
@@ -61,7 +61,7 @@ func TestSignedThinkingGoesBackUntilThePromptChanges(t *testing.T) {
 }
 
 func TestEachProviderGetsBackWhatItNeeds(t *testing.T) {
-	d := newDesk(t, "deepseek:m1")
+	d := newFixture(t, "deepseek:m1")
 	thought := model.Together(model.Think("Hm.", ""), model.Use("list_dir", args{}))
 	d.has(string(d.turn("think", thought, model.Say("ok")).Body), `"reasoning_content":"Hm."`)
 
@@ -78,7 +78,7 @@ func TestEachProviderGetsBackWhatItNeeds(t *testing.T) {
 }
 
 func TestAFullWindowIsCompactedAndTheTurnGoesOn(t *testing.T) {
-	onEveryWire(t, func(d *desk) {
+	onEveryWire(t, func(d *fixture) {
 		d.setenv("CONSTRUCT_SMITH_CONTEXT_WINDOW=50000")
 		d.model.On("Summarize this conversation", model.Say("The folder was listed."))
 		last := d.turn("survey", model.From(func(r model.Request) model.Reply {
@@ -95,7 +95,7 @@ func TestAFullWindowIsCompactedAndTheTurnGoesOn(t *testing.T) {
 }
 
 func TestAnOverflowIsCompactedToo(t *testing.T) {
-	onEveryWire(t, func(d *desk) {
+	onEveryWire(t, func(d *fixture) {
 		d.turn("first", model.Say("Noted."))
 		d.model.On("Summarize this conversation", model.Say("A note was made."))
 		last := d.turn("second", model.Fail(400, "prompt is too long: 9 tokens > 8 maximum"), model.Say("Fits."))
@@ -104,7 +104,7 @@ func TestAnOverflowIsCompactedToo(t *testing.T) {
 }
 
 func TestCommands(t *testing.T) {
-	d := newDesk(t, "anthropic:m1")
+	d := newFixture(t, "anthropic:m1")
 	d.turn("remember teal", model.Say("Teal."))
 	d.fails("/model mystery", "cannot tell who serves")
 	d.fails("/nonesuch", "/help lists them")

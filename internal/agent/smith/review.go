@@ -54,7 +54,8 @@ func Review(ctx context.Context, env harness.Env, cwd string, r harness.Request)
 	ctx, cancel := context.WithTimeout(ctx, reviewTime)
 	defer cancel()
 	keys := provider.Redactor(env)
-	reply, err := llm.Client{Model: model, Stall: reviewTime}.Complete(ctx, llm.Request{
+	client := llm.Client{Model: model, Stall: reviewTime}
+	reply, err := client.Complete(ctx, llm.Request{
 		System: reviewer, Messages: []llm.Message{{Role: harness.User, Text: keys.Replace(string(call))}},
 	})
 	if err != nil {

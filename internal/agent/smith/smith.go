@@ -21,7 +21,7 @@ import (
 type agent struct {
 	spec     harness.Spec
 	dirs     paths.Dirs
-	host     discreet
+	host     redactingHost
 	settings settings
 	kit      *tools.Kit
 	shell    *shell
@@ -45,7 +45,7 @@ func Open(dirs paths.Dirs, spec harness.Spec, host harness.Host) (harness.Driver
 	}
 	keys := provider.Redactor(spec.Env)
 	a := &agent{
-		spec: spec, dirs: dirs, host: discreet{host, keys}, settings: settings,
+		spec: spec, dirs: dirs, host: redactingHost{host, keys}, settings: settings,
 		kit: tools.NewKit(dirs), shell: newShell(spec), files: newFiles(dirs, spec, keys),
 	}
 	if err := CheckScope(spec.Scope); err != nil {
@@ -76,6 +76,9 @@ func (a *agent) useModel(name string) error {
 		model.Window = a.settings.window
 	}
 	a.model = llm.Client{Model: model, Stall: a.settings.stall}
+	if model.Local() {
+		a.model.Load = a.settings.load
+	}
 	a.conversation.Model = model.String()
 	a.host.Emit(harness.Event{Type: harness.ModelReported, Model: model.String()})
 	return a.prepare()
@@ -100,13 +103,14 @@ func (a *agent) warn(err error) {
 
 // settings are what the environment can tune.
 type settings struct {
-	steps  int64 // answers of the model in one turn
-	window int64 // 0 for the model's own
-	stall  time.Duration
+	steps  int64         // answers of the model in one turn
+	window int64         // 0 for the model's own
+	stall  time.Duration // how long an endpoint may be silent
+	load   time.Duration // how long a local one may take to begin
 }
 
 func readSettings(env harness.Env) (settings, error) {
-	s := settings{steps: 200, stall: 3 * time.Minute}
+	s := settings{steps: 200, stall: 3 * time.Minute, load: 30 * time.Minute}
 	for name, to := range map[string]*int64{"CONSTRUCT_SMITH_MAX_STEPS": &s.steps, "CONSTRUCT_SMITH_CONTEXT_WINDOW": &s.window} {
 		if text := env.Get(name); text != "" {
 			n, err := strconv.ParseInt(text, 10, 64)
@@ -121,6 +125,7 @@ func readSettings(env harness.Env) (settings, error) {
 		if (*api.Duration)(&s.stall).UnmarshalText([]byte(text)) != nil || s.stall == 0 {
 			return s, fmt.Errorf("%s is %q; write a duration like 90s", stallVar, text)
 		}
+		s.load = s.stall
 	}
 	return s, nil
 }

@@ -40,7 +40,7 @@ func TestEdit(t *testing.T) {
 }
 
 func TestAnEditKeepsModeAndLinks(t *testing.T) {
-	d := newDesk(t, "openai:m1")
+	d := newFixture(t, "openai:m1")
 	d.write("run.sh", "caf\xe9 old\n")
 	d.must(os.Chmod(d.path("run.sh"), 0o775))
 	d.must(os.Symlink("run.sh", d.path("link")))
@@ -53,7 +53,7 @@ func TestAnEditKeepsModeAndLinks(t *testing.T) {
 }
 
 func TestAFileThatChangedDuringApprovalIsLeftAlone(t *testing.T) {
-	d := newDesk(t, "openai:m1")
+	d := newFixture(t, "openai:m1")
 	d.write("f", "old\n")
 	d.decide = func(context.Context, harness.Request) harness.Decision {
 		d.write("f", "the user's\n")
@@ -64,7 +64,7 @@ func TestAFileThatChangedDuringApprovalIsLeftAlone(t *testing.T) {
 }
 
 func TestApprovedPathsAreJudgedByWhereTheyLead(t *testing.T) {
-	d := newDesk(t, "openai:m1")
+	d := newFixture(t, "openai:m1")
 	d.write("panels/keep", "")
 	d.write("other/deep/keep", "")
 	d.must(os.Symlink("../other/deep", d.path("panels/out")))
@@ -91,7 +91,7 @@ func TestScope(t *testing.T) {
 		{ReadOnly: true}, {ReadOnly: true, AllowTools: []string{"shell", "grep"}}, {AllowTools: []string{"grep"}},
 		{DenyTools: []string{"shell", "write_file", "agentd_create_session"}},
 	} {
-		d := newDesk(t, "anthropic:m1")
+		d := newFixture(t, "anthropic:m1")
 		d.spec.Scope = scope
 		d.decide = func(context.Context, harness.Request) harness.Decision {
 			t.Errorf("%+v let a call through", scope)
@@ -102,7 +102,7 @@ func TestScope(t *testing.T) {
 		d.equal(strings.Count(strings.Join(last.Results, ""), "outside this session's scope"), 3)
 	}
 
-	d := newDesk(t, "anthropic:m1")
+	d := newFixture(t, "anthropic:m1")
 	d.spec.Scope = harness.Scope{AddDirs: []string{d.path("../extra")}, SystemPrompt: "Speak Latin."}
 	d.has(d.use("write_file", args{"path": "../extra/a", "content": "x"}), "Created")
 	d.has(d.use("write_file", args{"path": "../else/a", "content": "x"}), "outside this session's scope")
@@ -115,7 +115,7 @@ func TestScope(t *testing.T) {
 }
 
 func TestReadingTools(t *testing.T) {
-	d := newDesk(t, "openai:m1")
+	d := newFixture(t, "openai:m1")
 	d.write("src/a.go", "\uFEFFcafé\r\nNeedle\r\nend")
 	d.write("wide.txt", "\xff\xfen\x00e\x00e\x00d\x00l\x00e\x00")
 	d.write("out/b.go", "needle\n")
@@ -143,7 +143,7 @@ func TestReadingTools(t *testing.T) {
 
 func TestShell(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, "anthropic:m1")
+	d := newFixture(t, "anthropic:m1")
 	d.equal(d.use("shell", args{"command": "cat; echo out; echo err >&2; exit 3"}), "out\nerr\nexit status 3")
 	d.has(d.use("shell", args{"command": "sleep 1000", "timeout": "100ms"}), "timed out after 100ms")
 	d.has(d.use("shell", args{"command": "yes | head -c 9000000; echo end"}), "end\n")
@@ -163,7 +163,7 @@ func TestShell(t *testing.T) {
 }
 
 func TestInstructionsMemoryAndSkills(t *testing.T) {
-	d := newDesk(t, "anthropic:m1")
+	d := newFixture(t, "anthropic:m1")
 	d.write(".git/HEAD", "ref: refs/heads/main\n")
 	d.write("AGENTS.md", "\uFEFFUse tabs.\r\n")
 	d.write("sub/AGENTS.md", "Here, spaces.")
@@ -194,7 +194,7 @@ func TestInstructionsMemoryAndSkills(t *testing.T) {
 }
 
 func TestReview(t *testing.T) {
-	onEveryWire(t, func(d *desk) {
+	onEveryWire(t, func(d *fixture) {
 		d.setenv("CONSTRUCT_SMITH_MODEL=" + d.spec.Model)
 		d.must(os.Symlink("..", d.path("up")))
 		review := func(input args, reply model.Reply) (bool, string, error) {

@@ -56,7 +56,8 @@ func (a *agent) work(ctx context.Context, prompt string) error {
 		case held:
 			return nil
 		default:
-			if prompt, held = a.nudge(ctx, api.AtStop), true; prompt == "" {
+			prompt, held = a.nudge(ctx, api.AtStop), true
+			if prompt == "" {
 				return nil
 			}
 			if err := a.remember(llm.Message{Role: harness.User, Text: prompt}); err != nil {
@@ -99,7 +100,10 @@ func (a *agent) answer(ctx context.Context, prompt string) (llm.Reply, error) {
 }
 
 func (a *agent) request() llm.Request {
-	r := llm.Request{Messages: a.conversation.Messages, Delta: a.host.Delta, Retrying: a.retrying}
+	r := llm.Request{
+		Messages: a.conversation.Messages, CacheKey: a.conversation.id,
+		Delta: a.host.Delta, Retrying: a.retrying, Countdown: a.countdown,
+	}
 	for _, s := range a.system {
 		r.System += s.text + "\n\n"
 	}
@@ -113,6 +117,14 @@ func (a *agent) retrying(cause error, wait time.Duration) {
 	a.warn(fmt.Errorf("%w; trying again in %s", cause, wait.Round(100*time.Millisecond)))
 }
 
+func (a *agent) countdown(cause error, left time.Duration) {
+	when := "now"
+	if left > 0 {
+		when = "in " + max(left.Round(time.Second), time.Second).String()
+	}
+	a.host.Emit(harness.Waiting(fmt.Sprintf("retrying %s: %v", when, cause)))
+}
+
 // record shows and stores an answer, or as much of one as had come before an interrupt.
 func (a *agent) record(reply llm.Reply) error {
 	if reply.Reasoning != "" {
@@ -123,7 +135,7 @@ func (a *agent) record(reply llm.Reply) error {
 	if spoke {
 		a.say(reply.Text)
 	}
-	a.spend(reply.Usage)
+	a.spend(reply.Spent)
 	if reply.Stop == llm.Refused || (!spoke && len(reply.Calls) == 0) {
 		return nil // neither may be sent back
 	}

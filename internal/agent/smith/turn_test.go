@@ -18,7 +18,7 @@ import (
 )
 
 func TestATurnWithTools(t *testing.T) {
-	onEveryWire(t, func(d *desk) {
+	onEveryWire(t, func(d *fixture) {
 		d.write("a.txt", "one\n")
 		last := d.turn("copy it",
 			model.Together(model.Think("Hm.", "Reading."), model.Use("read_file", args{"path": "a.txt"})),
@@ -42,7 +42,7 @@ func TestATurnWithTools(t *testing.T) {
 }
 
 func TestCallsOverlapButEditsKeepTheirOrder(t *testing.T) {
-	onEveryWire(t, func(d *desk) {
+	onEveryWire(t, func(d *fixture) {
 		d.use("shell", args{"command": "mkfifo pipe"})
 		last := d.turn("meet", model.Together(
 			model.Use("shell", args{"command": "cat pipe"}),
@@ -56,7 +56,7 @@ func TestCallsOverlapButEditsKeepTheirOrder(t *testing.T) {
 }
 
 func TestAWrongKeyFailsAtOnce(t *testing.T) {
-	onEveryWire(t, func(d *desk) {
+	onEveryWire(t, func(d *fixture) {
 		err := d.try(d.Context(), "hi", model.Fail(401, "Incorrect key "+testKey+"."))
 		d.has(err.Error(), "HTTP 401: Incorrect key [redacted]; check ", "_API_KEY")
 		d.equal(len(d.model.Requests()), 1)
@@ -64,25 +64,26 @@ func TestAWrongKeyFailsAtOnce(t *testing.T) {
 }
 
 func TestPassingFaultsAreRetried(t *testing.T) {
-	onEveryWire(t, func(d *desk) {
+	onEveryWire(t, func(d *fixture) {
 		d.turn("hi", model.Fail(429, "slow down").Retry("1"), model.Fail(500, "oops"), model.Say("There."))
 		d.equal(d.last(harness.Message).Text, "There.")
 		notices := d.all(harness.ErrorReported)
 		d.equal(len(notices), 2)
 		d.has(notices[0].Message, "HTTP 429: slow down; trying again in 1s")
+		d.has(d.all(harness.StateChanged)[0].Detail, "retrying in 1s", "slow down")
 		d.fails("later", "asks to try again in 1h0m0s", model.Fail(429, "quota").Retry("3600"))
 	})
 }
 
 func TestRetriesEnd(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, "openai:m1")
+	d := newFixture(t, "openai:m1")
 	d.fails("hi", "HTTP 500: oops; gave up after 5 attempts", model.Fail(500, "oops"))
 	d.equal(len(d.model.Requests()), 5)
 }
 
 func TestABrokenStreamRunsNoCall(t *testing.T) {
-	onEveryWire(t, func(d *desk) {
+	onEveryWire(t, func(d *fixture) {
 		d.setenv("CONSTRUCT_SMITH_STALL_TIMEOUT=2s")
 		touch := model.Use("shell", args{"command": "touch half"})
 		d.turn("go", touch.Cut(), touch.Stalled(), model.Say("Never mind."))
@@ -93,7 +94,7 @@ func TestABrokenStreamRunsNoCall(t *testing.T) {
 }
 
 func TestBadCallsGoBackToTheModel(t *testing.T) {
-	onEveryWire(t, func(d *desk) {
+	onEveryWire(t, func(d *fixture) {
 		last := d.turn("go", model.Together(
 			model.UseRaw("list_dir", `{"path": "`),
 			model.Use("teleport", args{}),
@@ -110,7 +111,7 @@ func TestBadCallsGoBackToTheModel(t *testing.T) {
 }
 
 func TestADenialGoesBackWithItsReason(t *testing.T) {
-	onEveryWire(t, func(d *desk) {
+	onEveryWire(t, func(d *fixture) {
 		d.decide = func(context.Context, harness.Request) harness.Decision {
 			return harness.Decision{Verdict: harness.Denied, Reason: "not on a Friday"}
 		}
@@ -121,7 +122,7 @@ func TestADenialGoesBackWithItsReason(t *testing.T) {
 	})
 }
 
-func (d *desk) interrupted(prompt string, once func() bool, replies ...model.Reply) {
+func (d *fixture) interrupted(prompt string, once func() bool, replies ...model.Reply) {
 	d.Helper()
 	d.open()
 	ctx, cancel := context.WithCancel(d.Context())
@@ -135,14 +136,14 @@ func (d *desk) interrupted(prompt string, once func() bool, replies ...model.Rep
 	}
 }
 
-func (d *desk) running(pidFile string) bool {
+func (d *fixture) running(pidFile string) bool {
 	pid, _ := strconv.Atoi(strings.TrimSpace(d.read(pidFile)))
 	_, alive := proc.Find(pid)
 	return pid > 0 && alive
 }
 
 func TestInterruptingAnAnswerKeepsWhatWasSaid(t *testing.T) {
-	onEveryWire(t, func(d *desk) {
+	onEveryWire(t, func(d *fixture) {
 		d.interrupted("talk", func() bool {
 			d.mu.Lock()
 			defer d.mu.Unlock()
@@ -154,7 +155,7 @@ func TestInterruptingAnAnswerKeepsWhatWasSaid(t *testing.T) {
 }
 
 func TestInterruptingCallsEndsThemAndAnswersEach(t *testing.T) {
-	onEveryWire(t, func(d *desk) {
+	onEveryWire(t, func(d *fixture) {
 		d.decide = func(ctx context.Context, r harness.Request) harness.Decision {
 			if r.Summary == "touch waiting" {
 				<-ctx.Done()
@@ -172,7 +173,7 @@ func TestInterruptingCallsEndsThemAndAnswersEach(t *testing.T) {
 }
 
 func TestStepsAreCapped(t *testing.T) {
-	d := newDesk(t, "anthropic:m1")
+	d := newFixture(t, "anthropic:m1")
 	d.setenv("CONSTRUCT_SMITH_MAX_STEPS=2")
 	look := model.Use("list_dir", args{})
 	d.fails("spin", "stopped after 2 steps", look, look, look)
@@ -180,7 +181,7 @@ func TestStepsAreCapped(t *testing.T) {
 }
 
 func TestLongOutputIsWholeInTheTranscriptAlone(t *testing.T) {
-	d := newDesk(t, "openai:m1")
+	d := newFixture(t, "openai:m1")
 	told := d.use("shell", args{"command": "seq 100000"})
 	d.has(told, "1\n2\n", "bytes left out", "\n100000\n")
 	d.equal(len(told) <= tools.MaxOutput, true)
@@ -188,7 +189,7 @@ func TestLongOutputIsWholeInTheTranscriptAlone(t *testing.T) {
 }
 
 func TestKeysAppearNowhere(t *testing.T) {
-	d := newDesk(t, "anthropic:m1")
+	d := newFixture(t, "anthropic:m1")
 	d.write(".env", "KEY="+testKey+"\nDEBUG=0\n")
 	d.write("AGENTS.md", testKey)
 	d.lacks(d.use("shell", args{"command": "env"}), "_API_KEY")
@@ -205,7 +206,7 @@ func TestKeysAppearNowhere(t *testing.T) {
 }
 
 func TestACallThatTheOutputLimitCutIsNotRun(t *testing.T) {
-	d := newDesk(t, "openai:m1")
+	d := newFixture(t, "openai:m1")
 	d.open()
 	calls := []llm.Call{{ID: "1", Name: "shell", Arguments: `{"command": "touch half"}`}}
 	d.must(d.driver.(*agent).runCalls(d.Context(), calls, true))

@@ -65,7 +65,8 @@ func (a *agent) context() harness.Context {
 	c := harness.Context{Used: a.used(), Window: a.model.Model.Window}
 	parts := a.estimate()
 	for _, p := range parts {
-		if p.Tokens = p.Tokens * c.Used / total(parts); p.Tokens > 0 {
+		p.Tokens = p.Tokens * c.Used / total(parts)
+		if p.Tokens > 0 {
 			c.Parts = append(c.Parts, p)
 		}
 	}
@@ -101,10 +102,12 @@ func (a *agent) compact(ctx context.Context, focus, prompt string) error {
 	}
 	// As plain text, so that it fits even when the conversation does not.
 	text := tools.Clip(flatten(past), int(a.model.Model.Window*bytesPerToken/2))
-	reply, err := a.model.Complete(ctx, llm.Request{System: summarizer, Retrying: a.retrying, Messages: []llm.Message{{
-		Role: harness.User, Text: fmt.Sprintf("<conversation>\n%s</conversation>\n\nSummarize this conversation. %s", text, focus),
-	}}})
-	a.spend(reply.Usage)
+	text = fmt.Sprintf("<conversation>\n%s</conversation>\n\nSummarize this conversation. %s", text, focus)
+	reply, err := a.model.Complete(ctx, llm.Request{
+		System: summarizer, Messages: []llm.Message{{Role: harness.User, Text: text}},
+		Retrying: a.retrying, Countdown: a.countdown,
+	})
+	a.spend(reply.Spent)
 	if err == nil && (strings.TrimSpace(reply.Text) == "" || reply.Stop == llm.Refused) {
 		err = errors.New("the model gave no summary")
 	}

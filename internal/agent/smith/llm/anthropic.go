@@ -15,11 +15,11 @@ import (
 	"construct/harness/provider"
 )
 
-// maxOutput is the limit on an answer's tokens, which this API demands.
-const maxOutput = 32_000
+// outputLimit is the limit on an answer's tokens, which this API demands.
+func outputLimit(m provider.Model) int64 { return cmp.Or(m.Output, 32_000) }
 
-func streamMessages(ctx context.Context, l *line, m provider.Model, r Request, out *draft) error {
-	options := []option.RequestOption{option.WithBaseURL(m.BaseURL), option.WithHTTPClient(l), option.WithMaxRetries(0)}
+func streamMessages(ctx context.Context, c *httpClient, m provider.Model, r Request, out *draft) error {
+	options := []option.RequestOption{option.WithBaseURL(m.BaseURL), option.WithHTTPClient(c), option.WithMaxRetries(0)}
 	if m.KeyVar == provider.TokenVar {
 		options = append(options, option.WithAuthToken(m.Key))
 	} else if m.Key != "" {
@@ -74,7 +74,9 @@ func finishMessage(message anthropic.Message, arguments map[int64]string, out *d
 		out.Stop = TooLong
 	case anthropic.StopReasonRefusal:
 		out.Stop = Refused
+	case anthropic.StopReasonEndTurn, anthropic.StopReasonToolUse, anthropic.StopReasonStopSequence, "":
 	default:
+		return unknownStop(string(message.StopReason))
 	}
 	if thought { // thinking blocks go back unchanged, and in their places among the others
 		out.Echo, err = json.Marshal(anthropic.NewAssistantMessage(blocks...))
@@ -90,7 +92,7 @@ func messagesParams(m provider.Model, r Request) anthropic.MessageNewParams {
 	// One cache mark closes the tools and the system prompt; the other moves along with the conversation.
 	mark := anthropic.NewCacheControlEphemeralParam()
 	params := anthropic.MessageNewParams{
-		Model: m.Name, MaxTokens: maxOutput,
+		Model: m.Name, MaxTokens: outputLimit(m),
 		System: []anthropic.TextBlockParam{{Text: r.System, CacheControl: mark}},
 	}
 	if m.Thinks {

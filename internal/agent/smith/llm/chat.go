@@ -1,10 +1,12 @@
 package llm
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"strings"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -14,21 +16,53 @@ import (
 	"construct/harness/provider"
 )
 
-func openAIOptions(l *line, m provider.Model) []option.RequestOption {
-	return []option.RequestOption{option.WithBaseURL(m.BaseURL), option.WithAPIKey(m.Key), option.WithHTTPClient(l), option.WithMaxRetries(0)}
+func openAIOptions(c *httpClient, m provider.Model) []option.RequestOption {
+	return []option.RequestOption{option.WithBaseURL(m.BaseURL), option.WithAPIKey(m.Key), option.WithHTTPClient(c), option.WithMaxRetries(0)}
 }
 
 // reasoning holds the fields in which servers that copy this API give reasoning, and want it back.
 type reasoning struct {
 	Content string `json:"reasoning_content,omitempty"` // DeepSeek, xAI
-	Plain   string `json:"reasoning,omitempty"`         // Ollama
+	Plain   string `json:"reasoning,omitempty"`         // Ollama, OpenRouter
+	// Details are OpenRouter's blocks, with the signatures of the model behind it. Their fields differ by model.
+	Details []map[string]json.RawMessage `json:"reasoning_details,omitempty"`
+}
+
+// add appends a piece from the stream. The pieces of one block of text are joined, as a signature covers the whole.
+func (r *reasoning) add(piece reasoning) {
+	r.Content, r.Plain = r.Content+piece.Content, r.Plain+piece.Plain
+	for _, next := range piece.Details {
+		field := map[string]string{"reasoning.text": "text", "reasoning.summary": "summary"}[unquote(next["type"])]
+		var last map[string]json.RawMessage
+		if n := len(r.Details); n > 0 {
+			last = r.Details[n-1]
+		}
+		if field == "" || !bytes.Equal(last["type"], next["type"]) || !bytes.Equal(last["index"], next["index"]) ||
+			unquote(last["signature"]) != "" {
+			r.Details = append(r.Details, next)
+			continue
+		}
+		text := unquote(last[field]) + unquote(next[field])
+		for name, value := range next {
+			if last[name] == nil || unquote(value) != "" {
+				last[name] = value
+			}
+		}
+		last[field], _ = json.Marshal(text) // a string always encodes
+	}
+}
+
+// unquote returns the text of a JSON string, and "" for anything else.
+func unquote(raw json.RawMessage) (text string) {
+	_ = json.Unmarshal(raw, &text)
+	return text
 }
 
 // unsigned is what Gemini takes in place of the signature of a call that it did not make.
 const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
-func streamChat(ctx context.Context, l *line, m provider.Model, r Request, out *draft) (err error) {
-	service := openai.NewChatCompletionService(openAIOptions(l, m)...)
+func streamChat(ctx context.Context, c *httpClient, m provider.Model, r Request, out *draft) (err error) {
+	service := openai.NewChatCompletionService(openAIOptions(c, m)...)
 	stream := service.NewStreaming(ctx, chatParams(m, r))
 	defer stream.Close()
 
@@ -43,7 +77,7 @@ func streamChat(ctx context.Context, l *line, m provider.Model, r Request, out *
 		for _, choice := range chunk.Choices {
 			var piece reasoning
 			_ = json.Unmarshal([]byte(choice.Delta.RawJSON()), &piece) // reasoning of another shape is not shown
-			thought.Content, thought.Plain = thought.Content+piece.Content, thought.Plain+piece.Plain
+			thought.add(piece)
 			out.think(cmp.Or(piece.Content, piece.Plain))
 			out.say(choice.Delta.Content + choice.Delta.Refusal)
 			for _, piece := range choice.Delta.ToolCalls {
@@ -52,15 +86,20 @@ func streamChat(ctx context.Context, l *line, m provider.Model, r Request, out *
 			finish = cmp.Or(choice.FinishReason, finish)
 		}
 	}
-	switch {
-	case stream.Err() != nil, finish == "":
+	if stream.Err() != nil || finish == "" {
 		return cmp.Or(stream.Err(), errCut)
-	case finish == "length":
-		out.Stop = TooLong
-	case finish == "content_filter":
-		out.Stop = Refused
 	}
-	if thought != (reasoning{}) {
+	// Servers that copy this API pass on their model's own words, and Gemini adds its reason after a colon.
+	switch kind, _, _ := strings.Cut(strings.ToLower(finish), ":"); kind {
+	case "stop", "tool_calls", "function_call", "end_turn", "tool_use", "stop_sequence", "eos", "eos_token":
+	case "length", "max_tokens", "model_length":
+		out.Stop = TooLong
+	case "content_filter":
+		out.Stop = Refused
+	default:
+		return unknownStop(finish)
+	}
+	if thought.Content+thought.Plain != "" || len(thought.Details) > 0 {
 		out.Echo, err = json.Marshal(thought)
 	}
 	return err
@@ -132,6 +171,8 @@ func chatAnswer(m provider.Model, message Message) openai.ChatCompletionMessageP
 	var thought reasoning
 	_ = json.Unmarshal(message.Echo, &thought) // there may be none
 	switch {
+	case len(thought.Details) > 0:
+		answer.OfAssistant.SetExtraFields(map[string]any{"reasoning_details": thought.Details})
 	case thought.Content != "" || m.Provider == provider.DeepSeek: // it refuses a message without the field
 		answer.OfAssistant.SetExtraFields(map[string]any{"reasoning_content": thought.Content})
 	case thought.Plain != "":

@@ -9,26 +9,37 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"construct/harness/provider"
 )
 
-// line is the HTTP client of one attempt, for either SDK. It notices silence, and reads refusals itself,
+// httpClient makes one attempt, for either SDK. It notices silence, and reads refusals itself,
 // because endpoints that copy an API do not copy the shape of its errors.
-type line struct {
-	timer *time.Timer
-	stall time.Duration
+type httpClient struct {
+	timer   *time.Timer
+	stall   time.Duration
+	started atomic.Bool // a byte of the answer has come
 }
 
-func watch(stall time.Duration, stalled func()) *line {
-	return &line{time.AfterFunc(stall, stalled), stall}
+// watch returns a client that calls stalled after a silence: of first before the answer begins, and then of stall.
+func watch(first, stall time.Duration, stalled func(silence time.Duration)) *httpClient {
+	c := &httpClient{stall: stall}
+	c.timer = time.AfterFunc(first, func() {
+		if c.started.Load() {
+			stalled(stall)
+		} else {
+			stalled(first)
+		}
+	})
+	return c
 }
 
 // maxRefusal is how much of an error's body is read.
 const maxRefusal = 16 << 10
 
-func (l *line) Do(request *http.Request) (*http.Response, error) {
+func (c *httpClient) Do(request *http.Request) (*http.Response, error) {
 	// A redirect would take a key that is not in the Authorization header along to another host.
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
@@ -36,39 +47,58 @@ func (l *line) Do(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
-		response.Body = watchedBody{response.Body, l}
+		response.Body = watchedBody{response.Body, c}
 		return response, nil
 	}
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusal)) // the status alone is worth reporting
-	return nil, &statusError{response.StatusCode, explanation(body), retryAfter(response.Header)}
+	return nil, readRefusal(response.StatusCode, response.Header, body)
 }
 
 type watchedBody struct {
 	io.ReadCloser
-	line *line
+	client *httpClient
 }
 
 func (b watchedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	b.line.timer.Reset(b.line.stall)
+	b.client.started.Store(true)
+	b.client.timer.Reset(b.client.stall)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errCut
 	}
 	return n, err
 }
 
-// explanation finds the words in an error's body.
-func explanation(body []byte) string {
-	var shaped struct{ Error struct{ Message string } }
-	_ = json.Unmarshal([]byte(strings.Trim(string(body), "[] \r\n")), &shaped) // Gemini puts it in a list; any other shape is shown as it is
+// readRefusal finds the words in an error's body, and the wait that it or a header names.
+func readRefusal(status int, header http.Header, body []byte) *statusError {
+	var shaped struct {
+		Error struct {
+			Message, Type string
+			Details       []struct{ RetryDelay string } // Gemini's
+		}
+	}
+	// Gemini puts it in a list. Any other shape is shown as it is.
+	_ = json.Unmarshal([]byte(strings.Trim(string(body), "[] \r\n")), &shaped)
 	// Whole words only: half a key would escape redaction.
 	const mostWords = 120
 	words := strings.Fields(cmp.Or(shaped.Error.Message, string(body)))
-	return strings.Join(words[:min(len(words), mostWords)], " ")
+	e := &statusError{
+		status: status, message: strings.Join(words[:min(len(words), mostWords)], " "),
+		retryAfter: retryAfter(header), outOfCredit: shaped.Error.Type == "insufficient_quota",
+	}
+	for _, detail := range shaped.Error.Details {
+		if delay, err := time.ParseDuration(detail.RetryDelay); err == nil {
+			e.retryAfter = max(e.retryAfter, delay)
+		}
+	}
+	return e
 }
 
 func retryAfter(h http.Header) time.Duration {
+	if ms, err := strconv.ParseFloat(h.Get("Retry-After-Ms"), 64); err == nil {
+		return time.Duration(min(ms, 1e9) * float64(time.Millisecond))
+	}
 	value := h.Get("Retry-After")
 	if seconds, err := strconv.ParseFloat(value, 64); err == nil {
 		return time.Duration(min(seconds, 1e6) * float64(time.Second))
@@ -81,17 +111,27 @@ func retryAfter(h http.Header) time.Duration {
 
 // statusError is an endpoint's refusal.
 type statusError struct {
-	status     int
-	message    string
-	retryAfter time.Duration
+	status      int
+	message     string
+	retryAfter  time.Duration
+	outOfCredit bool // OpenAI says so with the status of a rate limit, though waiting does not help
 }
+
+// statusOverloaded is Anthropic's status for too much load.
+const statusOverloaded = 529
 
 func (e *statusError) Error() string {
-	return fmt.Sprintf("HTTP %d: %s", e.status, cmp.Or(strings.TrimSuffix(e.message, "."), http.StatusText(e.status)))
+	name := http.StatusText(e.status)
+	if e.status == statusOverloaded {
+		name = "Overloaded"
+	}
+	return fmt.Sprintf("HTTP %d: %s", e.status, cmp.Or(strings.TrimSuffix(e.message, "."), name))
 }
 
-func (e *statusError) passing() bool {
-	return e.status >= http.StatusInternalServerError || e.status == http.StatusTooManyRequests || e.status == http.StatusRequestTimeout
+func (e *statusError) temporary() bool {
+	return e.status >= http.StatusInternalServerError ||
+		e.status == http.StatusTooManyRequests && !e.outOfCredit ||
+		e.status == http.StatusRequestTimeout
 }
 
 func (e *statusError) remedy(m provider.Model) string {
@@ -107,10 +147,13 @@ func (e *statusError) remedy(m provider.Model) string {
 // Overflowed reports whether a request failed because it did not fit the model's window.
 func Overflowed(err error) bool {
 	e, ok := errors.AsType[*statusError](err)
-	if !ok || e.passing() {
+	if !ok || e.temporary() {
 		return false
 	}
-	for _, phrase := range []string{"prompt is too long", "context length", "context window", "context size", "maximum prompt length", "input token count"} {
+	for _, phrase := range []string{
+		"prompt is too long", "context length", "context limit", "context window", "context size",
+		"maximum prompt length", "input token count",
+	} {
 		if strings.Contains(strings.ToLower(e.message), phrase) {
 			return true
 		}

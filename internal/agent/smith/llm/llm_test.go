@@ -58,7 +58,7 @@ func TestAnAnswerThatHitsTheLimitIsMarked(t *testing.T) {
 func TestAStreamThatJustEndsIsNoAnswer(t *testing.T) {
 	c, _ := endpoint(t, provider.Model{}, `{"delta":{"tool_calls":[{"id":"1","function":{"name":"a","arguments":"{}"}}]}}`)
 	for _, c.Model.Wire = range []provider.Wire{provider.Messages, provider.Chat, provider.Responses} {
-		if err := c.attempt(t.Context(), Request{Messages: []Message{{Role: harness.User, Text: "hi"}}}, &draft{}); !errors.Is(err, errCut) {
+		if err := c.attempt(t.Context(), c.Model, Request{Messages: []Message{{Role: harness.User, Text: "hi"}}}, &draft{}); !errors.Is(err, errCut) {
 			t.Errorf("wire %d gave %v", c.Model.Wire, err)
 		}
 	}
@@ -71,7 +71,7 @@ func TestRefusalsOfAnyShapeAreRead(t *testing.T) {
 		`{"error":"no such model"}`:      `{"error":"no such model"}`,
 		"<html>\n  Bad Gateway\n</html>": "<html> Bad Gateway </html>",
 	} {
-		if got := explanation([]byte(body)); got != want {
+		if got := readRefusal(400, nil, []byte(body)).message; got != want {
 			t.Errorf("%s: got %q", body, got)
 		}
 	}

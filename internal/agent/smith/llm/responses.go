@@ -16,8 +16,8 @@ import (
 	"construct/harness/provider"
 )
 
-func streamResponses(ctx context.Context, l *line, m provider.Model, r Request, out *draft) (err error) {
-	service := responses.NewResponseService(openAIOptions(l, m)...)
+func streamResponses(ctx context.Context, c *httpClient, m provider.Model, r Request, out *draft) (err error) {
+	service := responses.NewResponseService(openAIOptions(c, m)...)
 	stream := service.NewStreaming(ctx, responsesParams(m, r))
 	defer stream.Close()
 
@@ -26,6 +26,10 @@ func streamResponses(ctx context.Context, l *line, m provider.Model, r Request, 
 		switch event := stream.Current(); event.Type {
 		case "response.output_text.delta", "response.refusal.delta":
 			out.say(event.Delta)
+		case "response.reasoning_summary_part.added":
+			if out.reasoning.Len() > 0 {
+				out.think("\n\n")
+			}
 		case "response.reasoning_summary_text.delta":
 			out.think(event.Delta)
 		case "response.output_item.done":
@@ -41,13 +45,16 @@ func streamResponses(ctx context.Context, l *line, m provider.Model, r Request, 
 		case "response.completed", "response.incomplete":
 			u := event.Response.Usage
 			out.Usage = usage(u.InputTokens, u.InputTokensDetails.CachedTokens, u.OutputTokens, u.RawJSON())
-			switch {
+			switch reason := event.Response.IncompleteDetails.Reason; {
 			case event.Type == "response.completed":
-				out.Echo, err = json.Marshal(items) // nothing is stored at OpenAI, so the encrypted reasoning goes back with the rest
-			case event.Response.IncompleteDetails.Reason == "content_filter":
+				// Nothing is stored at OpenAI, so the encrypted reasoning goes back with the rest.
+				out.Echo, err = json.Marshal(items)
+			case reason == "content_filter":
 				out.Stop = Refused
-			default:
+			case reason == "max_output_tokens":
 				out.Stop = TooLong
+			default:
+				err = unknownStop(cmp.Or(reason, "no reason"))
 			}
 			return err
 		}
@@ -64,7 +71,11 @@ func streamResponses(ctx context.Context, l *line, m provider.Model, r Request, 
 // responseError tells apart the failures that this API reports only after the stream has begun.
 func responseError(e responses.ResponseError) error {
 	switch e.Code {
-	case "context_length_exceeded", "insufficient_quota", "invalid_prompt":
+	case "insufficient_quota":
+		return &statusError{status: http.StatusTooManyRequests, message: e.Message, outOfCredit: true}
+	case "rate_limit_exceeded":
+		return &statusError{status: http.StatusTooManyRequests, message: e.Message}
+	case "context_length_exceeded", "invalid_prompt":
 		return &statusError{status: http.StatusBadRequest, message: e.Message}
 	default:
 		return errors.New(e.Message)
@@ -75,6 +86,12 @@ func responsesParams(m provider.Model, r Request) responses.ResponseNewParams {
 	params := responses.ResponseNewParams{Model: m.Name, Instructions: openai.String(r.System), Store: openai.Bool(false)}
 	if m.Thinks {
 		params.Include = []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent}
+	}
+	if m.Summarizes {
+		params.Reasoning.Summary = openai.ReasoningSummaryAuto
+	}
+	if r.CacheKey != "" {
+		params.PromptCacheKey = openai.String(r.CacheKey)
 	}
 	for _, t := range r.Tools {
 		function := &responses.FunctionToolParam{Name: t.Name, Description: openai.String(t.Description), Strict: openai.Bool(false)}

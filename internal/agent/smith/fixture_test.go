@@ -17,8 +17,8 @@ import (
 
 const testKey = "sk-test-0123456789abcdef"
 
-// desk is one smith session on a scripted model, and the Host that it reports to.
-type desk struct {
+// fixture is one smith session on a scripted model, and the Host that it reports to.
+type fixture struct {
 	*testing.T
 	model  *model.Server
 	dirs   paths.Dirs
@@ -34,12 +34,12 @@ type desk struct {
 	streamed string
 }
 
-func newDesk(t *testing.T, name string) *desk {
+func newFixture(t *testing.T, name string) *fixture {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := &desk{T: t, model: model.Start(t), dirs: paths.Under(filepath.Join(home, "construct"))}
+	d := &fixture{T: t, model: model.Start(t), dirs: paths.Under(filepath.Join(home, "construct"))}
 	url := d.model.URL
 	d.spec = harness.Spec{
 		SessionID: "s1", Dir: d.dirs.Session("s1"), Cwd: filepath.Join(home, "work"), ConfigDir: d.dirs.Config, Model: name,
@@ -55,32 +55,32 @@ func newDesk(t *testing.T, name string) *desk {
 }
 
 // onEveryWire runs a test once for each API.
-func onEveryWire(t *testing.T, test func(*desk)) {
+func onEveryWire(t *testing.T, test func(*fixture)) {
 	t.Parallel()
 	for _, provider := range []string{"anthropic", "openai", "openai-responses"} {
 		t.Run(provider, func(t *testing.T) {
 			t.Parallel()
-			test(newDesk(t, provider+":m1"))
+			test(newFixture(t, provider+":m1"))
 		})
 	}
 }
 
-func (d *desk) Emit(events ...harness.Event) {
+func (d *fixture) Emit(events ...harness.Event) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.events = append(d.events, events...)
 }
 
-func (d *desk) Delta(_ harness.EventType, text string) {
+func (d *fixture) Delta(_ harness.EventType, text string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.streamed += text
 }
 
-func (d *desk) Identify(id string) { d.id = id }
-func (d *desk) Retitle(string)     {}
+func (d *fixture) Identify(id string) { d.id = id }
+func (d *fixture) Retitle(string)     {}
 
-func (d *desk) Ask(ctx context.Context, r harness.Request) (harness.Decision, error) {
+func (d *fixture) Ask(ctx context.Context, r harness.Request) (harness.Decision, error) {
 	d.asked = append(d.asked, r)
 	if d.decide != nil {
 		return d.decide(ctx, r), nil
@@ -88,9 +88,9 @@ func (d *desk) Ask(ctx context.Context, r harness.Request) (harness.Decision, er
 	return harness.Decision{Verdict: harness.Approved}, nil
 }
 
-func (d *desk) setenv(entries ...string) { d.spec.Env = append(d.spec.Env, entries...) }
+func (d *fixture) setenv(entries ...string) { d.spec.Env = append(d.spec.Env, entries...) }
 
-func (d *desk) open() {
+func (d *fixture) open() {
 	d.Helper()
 	driver, err := Open(d.dirs, d.spec, d)
 	if err != nil {
@@ -105,7 +105,7 @@ func (d *desk) open() {
 }
 
 // try scripts a turn and runs it.
-func (d *desk) try(ctx context.Context, prompt string, replies ...model.Reply) error {
+func (d *fixture) try(ctx context.Context, prompt string, replies ...model.Reply) error {
 	if d.driver == nil {
 		d.open()
 	}
@@ -116,7 +116,7 @@ func (d *desk) try(ctx context.Context, prompt string, replies ...model.Reply) e
 }
 
 // turn runs a turn that has to succeed, and returns the last request that the model got.
-func (d *desk) turn(prompt string, replies ...model.Reply) (last model.Request) {
+func (d *fixture) turn(prompt string, replies ...model.Reply) (last model.Request) {
 	d.Helper()
 	if err := d.try(d.Context(), prompt, replies...); err != nil {
 		d.Fatalf("%s: %v", prompt, err)
@@ -127,7 +127,7 @@ func (d *desk) turn(prompt string, replies ...model.Reply) (last model.Request) 
 	return last
 }
 
-func (d *desk) fails(prompt, says string, replies ...model.Reply) {
+func (d *fixture) fails(prompt, says string, replies ...model.Reply) {
 	d.Helper()
 	if err := d.try(d.Context(), prompt, replies...); err == nil || !strings.Contains(err.Error(), says) {
 		d.Fatalf("%s: got %v; want an error with %q", prompt, err, says)
@@ -137,18 +137,18 @@ func (d *desk) fails(prompt, says string, replies ...model.Reply) {
 type args = map[string]any
 
 // use has the model make one call, and returns what it is told.
-func (d *desk) use(tool string, arguments args) string {
+func (d *fixture) use(tool string, arguments args) string {
 	d.Helper()
 	return d.turn("use a tool", model.Use(tool, arguments), model.Say("ok")).LastResult()
 }
 
-func (d *desk) all(kind harness.EventType) []harness.Event {
+func (d *fixture) all(kind harness.EventType) []harness.Event {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(d.events), func(e harness.Event) bool { return e.Type != kind })
 }
 
-func (d *desk) last(kind harness.EventType) harness.Event {
+func (d *fixture) last(kind harness.EventType) harness.Event {
 	d.Helper()
 	all := d.all(kind)
 	if len(all) == 0 {
@@ -157,9 +157,9 @@ func (d *desk) last(kind harness.EventType) harness.Event {
 	return all[len(all)-1]
 }
 
-func (d *desk) path(name string) string { return filepath.Join(d.spec.Cwd, name) }
+func (d *fixture) path(name string) string { return filepath.Join(d.spec.Cwd, name) }
 
-func (d *desk) write(name, text string) {
+func (d *fixture) write(name, text string) {
 	d.Helper()
 	d.must(os.MkdirAll(filepath.Dir(d.path(name)), 0o700))
 	d.must(os.WriteFile(d.path(name), []byte(text), 0o600))
@@ -167,7 +167,7 @@ func (d *desk) write(name, text string) {
 
 const absent = "(absent)"
 
-func (d *desk) read(name string) string {
+func (d *fixture) read(name string) string {
 	data, err := os.ReadFile(d.path(name))
 	if err != nil {
 		return absent
@@ -175,21 +175,21 @@ func (d *desk) read(name string) string {
 	return string(data)
 }
 
-func (d *desk) must(err error) {
+func (d *fixture) must(err error) {
 	d.Helper()
 	if err != nil {
 		d.Fatal(err)
 	}
 }
 
-func (d *desk) equal(got, want any) {
+func (d *fixture) equal(got, want any) {
 	d.Helper()
 	if got != want {
 		d.Errorf("got %#v; want %#v", got, want)
 	}
 }
 
-func (d *desk) has(text string, parts ...string) {
+func (d *fixture) has(text string, parts ...string) {
 	d.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
@@ -198,7 +198,7 @@ func (d *desk) has(text string, parts ...string) {
 	}
 }
 
-func (d *desk) lacks(text string, parts ...string) {
+func (d *fixture) lacks(text string, parts ...string) {
 	d.Helper()
 	for _, part := range parts {
 		if strings.Contains(text, part) {
@@ -207,7 +207,7 @@ func (d *desk) lacks(text string, parts ...string) {
 	}
 }
 
-func (d *desk) json(v any) string {
+func (d *fixture) json(v any) string {
 	data, err := json.Marshal(v)
 	d.must(err)
 	return string(data)
