@@ -176,7 +176,7 @@ func (e Excerpt) Page(load func(id uint64) ([]byte, error)) (Page, error) {
 		rows, _ := splitRows(b.data)
 		all := slices.Collect(lines(rows))
 		if int64(len(all)) != b.End-b.Start {
-			page.Lines = append(page.Lines, Line{{"[history lost]", Style{Attr: Dim}}})
+			page.Lines = append(page.Lines, lostLine())
 			page.Lines = append(page.Lines, make([]Line, to-from-1)...)
 			continue
 		}

@@ -172,11 +172,20 @@ func joinRows(rows []packedRow) (list []byte) {
 
 // splitRows reads a list of rows.
 func splitRows(list []byte) ([]packedRow, error) {
+	rows, err := leadingRows(list)
+	if err != nil {
+		return nil, err
+	}
+	return rows, nil
+}
+
+// leadingRows is splitRows that returns, with an error, the rows before the damage.
+func leadingRows(list []byte) ([]packedRow, error) {
 	var rows []packedRow
 	for r := (reader{rest: string(list)}); r.rest != ""; {
 		header := r.int(math.MaxInt32)
 		if r.err != nil || header>>1 > len(r.rest) {
-			return nil, errMalformed
+			return rows, errMalformed
 		}
 		rows = append(rows, packedRow{r.rest[:header>>1], header&1 != 0})
 		r.rest = r.rest[header>>1:]

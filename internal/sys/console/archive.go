@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -122,9 +123,12 @@ func (a *archive) save(dir string, checkpoint term.Checkpoint, log int64) error 
 	return nil
 }
 
-// lift moves every block into memory, so that the files can go.
-func (a *archive) lift() {
+// loadAll moves every block into memory, so that the files can go.
+func (a *archive) loadAll() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	held := map[uint64][]byte{}
+	maps.Copy(held, a.held)
 	for id := range a.places {
 		if data, err := a.load(id); err == nil {
 			held[id] = data

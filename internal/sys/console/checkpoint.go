@@ -1,6 +1,8 @@
 package console
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"runtime/debug"
 	"time"
@@ -124,13 +126,17 @@ func (c *Console) tryCheckpoint(due int64) (madeRoom bool, err error) {
 			if gap {
 				j.logs.keep(func(n int64) bool { return n < log })
 			}
-		} else if !j.broken {
+		} else if !j.broken && j.reported {
 			j.reported = false
+			if c.options.Recovered != nil {
+				go c.options.Recovered()
+			}
 		}
 	})
 	if err != nil {
 		return madeRoom, err
 	}
+	_ = os.RemoveAll(c.handoverDir()) // which is older now, and would be loaded first
 	ids := make([]uint64, len(snapshot.New))
 	for i, block := range snapshot.New {
 		ids[i] = block.ID
@@ -139,24 +145,50 @@ func (c *Console) tryCheckpoint(due int64) (madeRoom bool, err error) {
 	return false, nil
 }
 
-// finish stores everything and ends the upkeep.
-func (c *Console) finish() error {
+// Checkpoint makes sure that the disk has all output so far. Its error says what is in memory only.
+// It does nothing for a console without Disk.
+func (c *Console) Checkpoint() (err error) {
 	c.locked(c.journal.rest)
-	err := c.checkpoint(quietBacklog)
+	_ = c.checkpoint(quietBacklog) // a failure breaks the journal
+	c.locked(func() { err = c.journal.unsaved() })
+	return err
+}
+
+// finish stores everything and ends the upkeep. What the disk does not have is handed over in RunDir,
+// which is usually in memory.
+func (c *Console) finish() error {
+	_ = c.Checkpoint() // asked again below, once nothing more can change
 	c.saving.Lock()
 	defer c.saving.Unlock()
 	c.feed.Lock()
 	defer c.feed.Unlock()
 	c.journal.rest()
+	unsaved := c.journal.unsaved()
 	c.journal.on = false
-	if c.options.Disk || c.keeping.finished || c.keeping.refused {
-		return err
+	if c.options.Disk && unsaved == nil || c.keeping.finished || c.keeping.refused {
+		return unsaved
 	}
 	c.keeping.finished = true
+	err := c.handOver()
+	switch {
+	case unsaved == nil:
+		return err
+	case err != nil:
+		return fmt.Errorf("%w; it is lost", unsaved)
+	}
+	return fmt.Errorf("%w; %w", unsaved, ErrHandedOver)
+}
+
+// ErrHandedOver is part of Close's error if the output that the disk lacks is in RunDir, for the next Open.
+var ErrHandedOver = errors.New("it is kept for the next daemon, but would not outlast a stop or a reboot")
+
+// handOver stores the whole screen and history in RunDir. The caller holds saving and feed.
+func (c *Console) handOver() error {
 	var snapshot term.Checkpoint
 	c.change(func(t *term.Terminal) { snapshot = t.Checkpoint() })
 	if err := os.MkdirAll(c.handoverDir(), 0o700); err != nil {
 		return err
 	}
+	c.archive.loadAll()
 	return c.archive.save(c.handoverDir(), snapshot, c.journal.log+1)
 }

@@ -37,6 +37,8 @@ type Options struct {
 	Output func([]term.Notice)
 	// Fault reports, on a goroutine of its own, what could not be stored or loaded. The console goes on in memory.
 	Fault func(error)
+	// Recovered, if set, reports in the same way that all is stored again after a Fault about the disk.
+	Recovered func()
 }
 
 // Console is one session's terminal. It is safe for concurrent use.
@@ -80,13 +82,13 @@ func (c *Console) change(f func(*term.Terminal)) {
 	f(c.term)
 }
 
-// survive is deferred to turn a panic into a fault. It then calls mend, if there is one.
-func (c *Console) survive(outcome string, mend func()) {
+// survive is deferred to turn a panic into a fault. It then calls repair, if there is one.
+func (c *Console) survive(outcome string, repair func()) {
 	if r := recover(); r != nil {
 		slog.Error("console panicked", "dir", c.options.Dir, "panic", r, "stack", string(debug.Stack()))
 		c.fault(fmt.Errorf("%s after an internal error, which the daemon's log describes: %v", outcome, r))
-		if mend != nil {
-			mend()
+		if repair != nil {
+			repair()
 		}
 	}
 }
@@ -256,7 +258,7 @@ func (c *Console) Drain() {
 }
 
 // Close stops reading and stores everything. The program is untouched; what it writes next waits in the PTY.
-// The screen can still be read afterwards.
+// The screen can still be read afterwards. An error says what the disk would not take.
 func (c *Console) Close() error {
 	c.life.Lock()
 	defer c.life.Unlock()

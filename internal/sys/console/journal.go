@@ -1,11 +1,13 @@
 package console
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"syscall"
+	"time"
 )
 
 // rotationCost counts a resize, whose replay takes time, as so many bytes of backlog.
@@ -27,12 +29,14 @@ type journal struct {
 	stagePath string
 	fault     func(error)
 
-	stage   *stage // while a PTY is attached
-	file    *os.File
-	log     int64 // the number of the last log
-	size    int64 // its size
-	backlog int64 // bytes since the checkpoint
-	broken  bool
+	stage    *stage // while a PTY is attached
+	file     *os.File
+	log      int64 // the number of the last log
+	size     int64 // its size
+	backlog  int64 // bytes since the checkpoint
+	broken   bool
+	brokenAt time.Time // when the gap began; zero if it reaches back to the checkpoint
+	cause    error     // the last failure
 	// reported is set from the first failure until all is stored again, so that the user is told once.
 	reported bool
 }
@@ -142,13 +146,27 @@ func (j *journal) write(p []byte) {
 func (j *journal) fail(err error) (madeRoom bool) {
 	if !j.reported {
 		j.fault(fmt.Errorf("its output is kept in memory only, until the disk can be written again: %w", err))
+		j.brokenAt = time.Now()
 	}
-	j.broken, j.reported = true, true
+	j.broken, j.reported, j.cause = true, true, err
 	if !errors.Is(err, syscall.ENOSPC) || j.logs.size() < busyBacklog {
 		return false
 	}
 	// A flood has helped to fill the disk. The emulator has its text, and checkpoints and other sessions need the room.
 	j.closeLog()
 	j.logs.clear()
+	j.brokenAt = time.Time{}
 	return true
+}
+
+// unsaved says what is in memory only. It returns nil if all is stored.
+func (j *journal) unsaved() error {
+	if !j.on || !j.broken {
+		return nil
+	}
+	what := "its recent output"
+	if !j.brokenAt.IsZero() {
+		what = "its output since " + j.brokenAt.Add(-tick).Format(time.DateTime)
+	}
+	return fmt.Errorf("%s could not be stored: %w", what, cmp.Or(j.cause, errors.New("the log has a gap")))
 }

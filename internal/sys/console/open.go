@@ -14,7 +14,10 @@ import (
 	"construct/term"
 )
 
-const handoverSuffix = ".handover"
+const (
+	handoverSuffix = ".handover"
+	damagedSuffix  = ".damaged"
+)
 
 // Open returns a console with whatever is stored for it, at the size that it last had. Files that cannot be read or
 // written are faults and not errors: a session matters more than its history.
@@ -41,12 +44,14 @@ func Open(o Options) (*Console, error) {
 	}
 	moving := !o.Disk || source != o.Dir
 	if moving {
-		c.archive.lift()
-		erase(o.Dir)
-		_ = os.RemoveAll(c.handoverDir())
+		c.archive.loadAll()
+		c.journal.logs.keep(func(n int64) bool { return n <= c.journal.log })
 	}
 	if o.Disk {
-		c.resume(tail, appendable, moving)
+		c.resume(tail, appendable, moving) // a handover stays until a checkpoint has replaced it
+	} else {
+		erase(o.Dir)
+		_ = os.RemoveAll(c.handoverDir())
 	}
 	_ = os.Remove(c.journal.stagePath)
 	c.schedule()
@@ -96,7 +101,8 @@ func (c *Console) load(dir string) (tail []byte, appendable bool, err error) {
 		if errors.Is(err, store.ErrNewer) {
 			return nil, false, fmt.Errorf("%s %w", logs.path(n), err)
 		}
-		if appendable = err == nil; !appendable && len(data) > 0 {
+		appendable = err == nil
+		if !appendable && len(data) > 0 {
 			c.setAside(logs.path(n), err)
 		}
 		j.log, j.size = n, int64(len(data))
@@ -113,6 +119,10 @@ func (c *Console) load(dir string) (tail []byte, appendable bool, err error) {
 func (c *Console) restore(dir string) (log int64, err error) {
 	text, err := os.ReadFile(screenPath(dir))
 	if errors.Is(err, fs.ErrNotExist) {
+		// The last daemon may have died between setting it aside and writing the next.
+		if damaged, err := os.ReadFile(screenPath(dir) + damagedSuffix); err == nil {
+			return c.salvage(dir, damaged), nil
+		}
 		return 0, nil
 	} else if err != nil {
 		return 0, err
@@ -131,10 +141,29 @@ func (c *Console) restore(dir string) (log int64, err error) {
 		return 0, fmt.Errorf("%s %w", screenPath(dir), store.ErrNewer)
 	case err != nil:
 		c.setAside(screenPath(dir), err)
-		return 0, nil
+		return c.salvage(dir, text), nil
 	}
 	c.archive.packs, c.archive.places = packsIn(dir), file.Blocks
 	return file.Log, nil
+}
+
+// salvage rebuilds the history from the packs and from what is left of a damaged checkpoint, and has it stored soon.
+// It returns the number of the first log that can follow it.
+func (c *Console) salvage(dir string, damaged []byte) (log int64) {
+	var contents [][]byte
+	packs, logs := packsIn(dir), logsIn(dir).list()
+	for _, n := range packs.list() {
+		// Pack n has output from before log n. While an earlier log is there, its checkpoint was never finished.
+		if len(logs) > 0 && n > logs[0] {
+			break
+		}
+		if data, err := os.ReadFile(packs.path(n)); err == nil {
+			contents, log = append(contents, data), n
+		}
+	}
+	c.change(func(*term.Terminal) { c.term = term.Salvage(contents, damaged, c.options.Term) })
+	c.journal.backlog += busyBacklog
+	return log
 }
 
 func (c *Console) replayLog(data []byte) error {
@@ -166,21 +195,22 @@ func replay(t *term.Terminal, output []byte) {
 }
 
 func (c *Console) setAside(path string, damage error) {
-	aside := path + ".damaged"
+	aside := path + damagedSuffix
 	if os.Rename(path, aside) != nil {
 		aside = path
 	}
-	c.fault(fmt.Errorf("part of its history is lost: %s was damaged (%w), and is kept as %s", filepath.Base(path), damage, aside))
+	c.fault(fmt.Errorf("part of its history may be lost: %s was damaged (%w), and is kept as %s", filepath.Base(path), damage, aside))
 }
 
 // erase removes what a console stores in dir.
 func erase(dir string) {
 	_ = os.Remove(screenPath(dir))
+	_ = os.Remove(screenPath(dir) + damagedSuffix)
 	logsIn(dir).clear()
 	packsIn(dir).clear()
 }
 
-// DropHandovers removes what consoles without Disk have left in runDir, for when no daemon is to follow.
+// DropHandovers removes what closed consoles have left in runDir, for when no daemon is to follow.
 func DropHandovers(runDir string) {
 	entries, _ := os.ReadDir(runDir)
 	for _, e := range entries {

@@ -70,7 +70,8 @@ func (p *pump) batch(fd uintptr) (got bool) {
 		case errors.Is(err, unix.EFAULT):
 			panic(err)
 		}
-		if size += max(n, 0); n < burst {
+		size += max(n, 0)
+		if n < burst {
 			break
 		}
 	}

@@ -38,7 +38,8 @@ func (q *queue) write(p []byte) error {
 		if q.raw.Control(func(fd uintptr) { n, _ = quickio.Write(fd, p) }) != nil {
 			return ErrDetached
 		}
-		if p = p[max(n, 0):]; len(p) == 0 {
+		p = p[max(n, 0):]
+		if len(p) == 0 {
 			return nil
 		}
 		q.emptied = make(chan struct{})
@@ -58,7 +59,8 @@ func (q *queue) drain(emptied chan struct{}) {
 		q.mu.Unlock()
 		n, err := q.file.Write(next)
 		q.mu.Lock()
-		if q.waiting = q.waiting[n:]; err != nil {
+		q.waiting = q.waiting[n:]
+		if err != nil {
 			break // the program is gone
 		}
 	}

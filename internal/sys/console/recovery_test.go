@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -182,5 +183,76 @@ func TestLosingTheStageLosesNoLaterOutput(t *testing.T) {
 	s.check(s.Close())
 	if s.open(); !strings.HasSuffix(s.text(), "after") {
 		t.Errorf("text = %q", s.text())
+	}
+}
+
+func TestADamagedCheckpointKeepsTheHistoryThatCanBeRead(t *testing.T) {
+	for name, c := range map[string]struct {
+		damage func([]byte) []byte
+		least  int
+	}{
+		"its end is cut": {func(b []byte) []byte { return b[:len(b)-20] }, 10000},
+		"it is zeros":    {func(b []byte) []byte { return make([]byte, len(b)) }, 7000}, // the newest 60 KiB are only there
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, path := stored(t, "screen.json")
+			s.check(os.WriteFile(path, c.damage([]byte(s.files()[path])), 0o600))
+			s.open()
+			want := s.text()
+			lines := strings.Count(want, "é世")
+			if lines < c.least || lines > 10000 || strings.Contains(want, "history lost") != (lines < 10000) ||
+				!strings.Contains(want, " 0 é") || !strings.HasSuffix(want, "recent") {
+				t.Errorf("%d lines are there, ending in %q", lines, want[max(0, len(want)-200):])
+			}
+			s.crash() // before a new checkpoint
+			s.open()
+			s.check(s.Close())
+			s.open()
+			if s.text() != want {
+				t.Error("the salvaged history did not last")
+			}
+		})
+	}
+}
+
+// blockWrites makes every checkpoint and new log fail, as on a full disk, and leaves what is stored.
+func (s *session) blockWrites() (unblock func()) {
+	dir, aside := s.options.Dir, filepath.Join(s.root, "aside")
+	s.check(os.Rename(dir, aside))
+	s.check(os.WriteFile(dir, nil, 0o600))
+	return func() {
+		s.check(os.Remove(dir))
+		s.check(os.Rename(aside, dir))
+	}
+}
+
+func TestWhatTheDiskRefusesIsReportedAndHandedOver(t *testing.T) {
+	s := newSession(t, true)
+	s.check(s.Checkpoint())
+	unblock := s.blockWrites()
+	s.Resize(50, 10)
+	s.say(numbered(0, 20000))
+	want := s.text()
+	if err := s.Checkpoint(); err == nil || !strings.Contains(err.Error(), "its output since") {
+		t.Errorf("Checkpoint returned %v", err)
+	}
+	if err := s.Close(); !errors.Is(err, ErrHandedOver) {
+		t.Errorf("Close returned %v", err)
+	}
+	s.open()
+	s.crash() // with the disk still full
+	s.open()
+	if s.text() != want {
+		t.Fatalf("%d of 20000 lines came back", strings.Count(s.text(), "é世"))
+	}
+
+	unblock()
+	s.say("later")
+	want = s.text()
+	s.check(s.Close())
+	DropHandovers(s.options.RunDir)
+	s.open()
+	if s.text() != want {
+		t.Error("it was not stored once there was room")
 	}
 }
