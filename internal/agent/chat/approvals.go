@@ -21,6 +21,8 @@ type approvals struct {
 	replaced time.Time // when the one on show last gave way to another by itself
 	cut      bool      // the one on show did not fit
 
+	confirming bool // the user pressed "a" on the focused request, and has yet to confirm it
+
 	denying bool   // the editor holds a reason
 	denied  string // the key of the request that it is for
 	draft   editor // what it held before
@@ -76,7 +78,8 @@ func (a *approvals) rows(width, height int, always bool) []term.Row {
 	for _, line := range describe(r) {
 		rows = append(rows, term.Wrap(line, width)...)
 	}
-	if a.cut = a.cut || len(rows)-1 > room; a.cut {
+	a.cut = a.cut || len(rows)-1 > room
+	if a.cut {
 		note := "… there is more; Tab shows it all"
 		if a.focused != "" {
 			note = "… all of it is above"
@@ -86,6 +89,8 @@ func (a *approvals) rows(width, height int, always bool) []term.Row {
 
 	keys := "Tab to answer"
 	switch {
+	case a.focused != "" && a.confirming:
+		keys = "Always allow this exact call in this session? Enter yes · Esc no"
 	case a.focused != "" && always:
 		keys = "y approve · n deny · a always · r deny with a reason · Esc later"
 	case a.focused != "":

@@ -251,12 +251,15 @@ func TestApprovalsTakeNoKeyMeantForThePrompt(t *testing.T) {
 	}
 	p := newPane(t, 70, 16)
 	p.Pending([]harness.Request{request("a"), request("b"), request("c"), request("d")})
-	p.keys("yn", "Enter", "y", "Tab", "hey")
-	p.has("◆ shell rm a", "1 of 4 · Tab to answer", "❯ yey")
+	p.keys("yn", "Enter", "y", "Tab", "hey", "Tab", "apt")
+	p.has("◆ shell rm a", "1 of 4 · Tab to answer", "❯ yheyapt")
 	p.called("submit yn")
 	p.keys("Tab", "y", "Tab", "Tab", "r", "not now", "Enter", "Tab", "a")
+	p.has("Always allow this exact call")
+	p.keys("Enter")
+	p.has("Always allowed")
 	p.called("a approved ", "c denied not now", "always b")
-	p.has("❯ yey")
+	p.has("❯ yheyapt")
 
 	// One is answered elsewhere just as the keys come.
 	p.approvals.set([]harness.Request{request("e")}, time.Now().Add(time.Hour))

@@ -19,7 +19,7 @@ func (c *Chat) handle(e keymap.Event) {
 		case keymap.RefusedEvent:
 			c.notice = e.Text
 		case keymap.PasteEvent:
-			c.approvals.focused = ""
+			c.unfocus()
 			c.insert(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(e.Text))
 		case keymap.KeyEvent:
 			then = c.key(e.Key)
@@ -45,7 +45,7 @@ func (c *Chat) key(k keymap.Key) (then func()) {
 		c.edit(k)
 		return nil
 	case c.approvals.focused != "":
-		return c.approvalKey(name)
+		return c.approvalKey(k)
 	}
 	switch name {
 	case "Enter":
@@ -130,14 +130,15 @@ func (c *Chat) tab() {
 // focus gives a request the keys. One that does not fit is printed whole, so that nothing is approved unseen.
 func (c *Chat) focus(r harness.Request) {
 	a := &c.approvals
-	a.focused = r.Key
-	if c.footer(cmp.Or(c.display.cols, 1), cmp.Or(c.display.rows, 1)); a.cut {
+	a.focused, a.confirming = r.Key, false
+	c.footer(cmp.Or(c.display.cols, 1), cmp.Or(c.display.rows, 1)) // which sets cut
+	if a.cut {
 		c.transcript.push(entry{lines: describe(r)})
 	}
 }
 
-func (c *Chat) approvalKey(name string) (then func()) {
-	a := &c.approvals
+func (c *Chat) approvalKey(k keymap.Key) (then func()) {
+	a, name := &c.approvals, k.String()
 	key := a.focused
 	switch {
 	case name == "Esc":
@@ -148,20 +149,35 @@ func (c *Chat) approvalKey(name string) (then func()) {
 		if next := a.requests[(a.index(key)+1)%len(a.requests)]; next.Key != key {
 			c.focus(next)
 		}
+	case a.confirming && name == "Enter":
+		c.dismiss(key)
+		c.notice = "Always allowed in this session"
+		return func() { c.config.Always(key) }
+	case a.confirming || !slices.Contains([]string{"y", "n", "r", "a"}, name) || name == "a" && c.config.Always == nil:
+		// It was meant for the prompt, and so may the next be.
+		c.unfocus()
+		c.edit(k)
 	case time.Since(a.replaced) < readingTime:
+		c.notice = "Not answered: this request has only just appeared"
 	case name == "y":
 		return c.answer(key, harness.Approved, "")
 	case name == "n":
 		return c.answer(key, harness.Denied, "")
-	case name == "a" && c.config.Always != nil:
-		c.dismiss(key)
-		return func() { c.config.Always(key) }
+	case name == "a":
+		a.confirming = true
 	case name == "r":
 		a.denying, a.denied, a.draft, c.editor = true, key, c.editor, editor{}
-	default:
-		a.focused = "" // it was meant for the prompt, and so may the next be
 	}
 	return nil
+}
+
+// unfocus gives the keys back to the prompt, with an "a" that proves to have begun a word.
+func (c *Chat) unfocus() {
+	a := &c.approvals
+	if a.focused != "" && a.confirming {
+		c.insert("a")
+	}
+	a.focused = ""
 }
 
 // endReason brings back the prompt, and denies the request if told to and if it still waits.

@@ -25,7 +25,7 @@ func TestHeadlessPaneIsAChat(t *testing.T) {
 	s.Must("keys", id, "Tab", "n")
 	s.AwaitApproval("notes")
 	s.AwaitOutput(id, "Bash echo x >> notes\nTab to answer")
-	s.Must("keys", id, "Tab", "a")
+	s.Must("keys", id, "Tab", "a", "Enter")
 	s.AwaitOutput(id, "Noted twice.")
 	_, events := s.result(api.Sent{Session: id, Turn: 1}, harness.Completed)
 	var decisions string
