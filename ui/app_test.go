@@ -11,6 +11,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -305,5 +306,36 @@ func TestNothingThatAUserOrAnAgentDoesBreaksTheTUI(t *testing.T) {
 		if sent := d.host.TakeOutput(); strings.Contains(sent, "\x1b]2;owned") || strings.Contains(sent, "\u202e") {
 			t.Fatalf("an agent's controls reached the terminal: %q", sent)
 		}
+	}
+}
+
+func TestAFloodOfKeysWaitsForTheDaemonAndArrivesWhole(t *testing.T) {
+	d := newFixture(t, 100, 24, fleetOf(agent("one")))
+	want := strings.Repeat("0123456789", state.MaxQueuedInput/10+100)
+	d.host.Type(want)
+	// The daemon begins to read only when more has been typed than the queue holds.
+	for typed := 0; typed < state.MaxQueuedInput-10; runtime.Gosched() {
+		d.st.Locked(func() { typed = d.st.Typed })
+	}
+	var got strings.Builder
+	for got.Len() < len(want) {
+		kind, body, err := d.daemon.Read()
+		if err != nil {
+			t.Fatal(err)
+		}
+		var e keymap.Event
+		var call api.Message
+		if kind == api.InputFrame {
+			_, err = api.ReadBinary(body, &e)
+			got.WriteString(e.Key.Text)
+		} else if json.Unmarshal(body, &call) == nil && call.Op == api.SetView.Name {
+			err = d.daemon.WriteJSON(api.ReplyFrame, api.Message{ID: call.ID, Body: json.RawMessage("{}")})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got.String() != want {
+		t.Error("the keys arrived out of order")
 	}
 }

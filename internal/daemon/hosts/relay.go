@@ -81,6 +81,7 @@ func (r *Relay) SetView(req api.ViewRequest) {
 }
 
 // Input passes on a key for a session of another host, and reports whether the session is one.
+// It waits while the link is slower than the keys come, which in turn slows down the client.
 func (r *Relay) Input(session string, e keymap.Event) bool {
 	h, id := r.hosts.split(session)
 	if h == nil {
@@ -96,7 +97,8 @@ func (r *Relay) Input(session string, e keymap.Event) bool {
 		select {
 		case w.input <- typed{id, e}:
 			return true
-		default:
+		case <-h.ctx.Done():
+		case <-r.ctx.Done():
 		}
 	}
 	if e.Kind == keymap.KeyEvent || e.Kind == keymap.PasteEvent {
@@ -115,8 +117,15 @@ func (r *Relay) keep(h *host, w *window) {
 			_ = c.Close()
 		}
 		// Keys typed at a screen that was out of date must not arrive later.
+		var lost string
 		for len(w.input) > 0 {
-			<-w.input
+			if t := <-w.input; t.event.Kind == keymap.KeyEvent || t.event.Kind == keymap.PasteEvent {
+				lost = h.name + ":" + t.session
+			}
+		}
+		if lost != "" {
+			text := "the link to " + h.name + " dropped, so the last keys were not typed"
+			r.viewer.Signal(api.Signal{Kind: api.ProblemSignal, Session: lost, Text: text})
 		}
 		select {
 		case <-ctx.Done():

@@ -63,8 +63,18 @@ func sshArgs(settings config.Host, noStart bool) []string {
 	if noStart {
 		remote += " --no-start"
 	}
-	// The first value of an option wins, so the user's come first. The daemon has no terminal on which to ask for a password.
-	ours := []string{"-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=10", "-o", "ServerAliveInterval=5", "-o", "ServerAliveCountMax=3", "--"}
+	// The first value of an option wins, so the user's come first.
+	// The daemon has no terminal on which to ask for a password.
+	ours := []string{"-T"}
+	for _, option := range []string{
+		"BatchMode=yes", "ConnectTimeout=10", "ServerAliveInterval=5", "ServerAliveCountMax=3",
+		// The user's ssh config is written for their own logins. ssh takes no command beside a RemoteCommand,
+		// and a forwarded port can be bound by only one of the connections that construct makes.
+		"RemoteCommand=none", "ExitOnForwardFailure=no",
+	} {
+		ours = append(ours, "-o", option)
+	}
+	ours = append(ours, "--")
 	return slices.Concat(words[:len(words)-1], ours, []string{words[len(words)-1], remote})
 }
 

@@ -133,3 +133,33 @@ func TestTheHostsModesAreRestoredHoweverTheClientEnds(t *testing.T) {
 		})
 	}
 }
+
+// A terminal that does not bracket a paste sends it as keys, far faster than anyone types.
+func TestAPasteWithoutBracketsArrivesWhole(t *testing.T) {
+	t.Parallel()
+	var text strings.Builder
+	for i := 0; text.Len() < 70_000; i++ {
+		fmt.Fprintf(&text, "line %d é\r", i)
+	}
+	for _, where := range []string{"here", "far"} {
+		t.Run(where, func(t *testing.T) {
+			t.Parallel()
+			var r, there *rig.Rig
+			var args []string
+			if where == "far" {
+				var far *sshHost
+				r, far = withHost(t)
+				there, args = far.Rig, []string{"--host", where, "--cwd", far.Work}
+			} else {
+				r = rig.New(t)
+				there = r
+			}
+			file := there.Write("input", "")
+			id := r.NewSession(append(args, "exec", "sh", "-c", `stty raw -echo; printf 'record%s' ing; exec cat >input`)...)
+			in := inputRecorder{r.Open(100, 24, "attach", id), r, file}
+			in.Await("recording")
+			in.Type(text.String())
+			in.awaitInput(text.String())
+		})
+	}
+}

@@ -75,7 +75,8 @@ func startSSHHost(t *testing.T) *sshHost {
 		t.Fatal(err)
 	}
 	h.ssh = "-F " + h.Write(file("ssh_config"), fmt.Sprintf(
-		"Host box\nHostName 127.0.0.1\nPort %d\nUser %s\nIdentityFile %s\nIdentitiesOnly yes\nIdentityAgent none\nUserKnownHostsFile %s\nStrictHostKeyChecking accept-new\n",
+		"Host box\nHostName 127.0.0.1\nPort %d\nUser %s\nIdentityFile %s\nIdentitiesOnly yes\nIdentityAgent none\nUserKnownHostsFile %s\nStrictHostKeyChecking accept-new\n"+
+			"RemoteCommand tmux new -A\nRequestTTY force\n", // as people set for their own logins
 		l.Addr().(*net.TCPAddr).Port, me.Username, file("user-key"), file("known_hosts"))) + " box"
 	return h
 }
