@@ -123,7 +123,8 @@ const Group = "group"
 type Login struct {
 	SignedIn bool
 	How      string // as in "signed in by api_key"
-	Remedy   string // how to sign in
+	Remedy   string // how to sign in, or to avoid the Warning
+	Warning  string // a surprise in how it is signed in, if there is one
 }
 
 // Support is what a harness offers in one mode.

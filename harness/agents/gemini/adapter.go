@@ -28,6 +28,7 @@ var Adapter = &harness.Adapter{
 	InstallPath: "/gemini-cli/",
 	InstallHint: "npm install -g @google/gemini-cli",
 	AccountVar:  "GEMINI_CLI_HOME",
+	Login:       login,
 	Verified:    true,
 	Agent:       true,
 	Markers:     []string{"GEMINI_CLI"},

@@ -27,6 +27,7 @@ var Adapter = &harness.Adapter{
 	InstallPath: "/grok-native",
 	InstallHint: "npm install -g @xai-official/grok",
 	AccountVar:  "GROK_HOME",
+	Login:       login,
 	Verified:    true,
 	Agent:       true,
 	TUI:         interactive,

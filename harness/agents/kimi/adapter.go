@@ -26,6 +26,7 @@ var Adapter = &harness.Adapter{
 	InstallPath: "/kimi-code/",
 	InstallHint: "npm install -g @moonshot-ai/kimi-code",
 	AccountVar:  "KIMI_CODE_HOME",
+	Login:       login,
 	Verified:    true,
 	Agent:       true,
 	TUI:         interactive,

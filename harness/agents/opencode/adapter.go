@@ -22,6 +22,7 @@ var Adapter = &harness.Adapter{
 	Binary:       "opencode",
 	InstallHint:  "npm install -g opencode-ai",
 	AccountVar:   "XDG_DATA_HOME",
+	Login:        login,
 	Verified:     true,
 	Agent:        true,
 	Markers:      []string{"OPENCODE"},

@@ -25,6 +25,7 @@ var Adapter = &harness.Adapter{
 	InstallPath:  "/pi-coding-agent/",
 	InstallHint:  "npm install -g @earendil-works/pi-coding-agent",
 	AccountVar:   "PI_CODING_AGENT_DIR",
+	Login:        login,
 	Verified:     true,
 	Agent:        true,
 	WaitingHooks: []string{hooks.Ask},

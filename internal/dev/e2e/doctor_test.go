@@ -100,3 +100,30 @@ func TestDoctorAsksRealAgents(t *testing.T) {
 	expectFinding(t, examine(r, 1, "--live", "claude")["claude live"], doctor.Failure, "login")
 	r.Refused(1, "claude one short prompt, which may cost money", "doctor", "--live", "claude")
 }
+
+func TestDoctorKnowsWhetherEachCLIIsSignedIn(t *testing.T) {
+	t.Parallel()
+	for id, remedy := range map[string]string{
+		"opencode": "opencode auth login", "gemini": "GEMINI_API_KEY", "pi": "/login", "kimi": "kimi login", "grok": "grok login",
+	} {
+		t.Run(id, func(t *testing.T) {
+			t.Parallel()
+			r := rig.New(t)
+			r.AddPath(agents.Bin(t))
+			expectFinding(t, examine(r, 1, "--strict", id)[id+" login"], doctor.Warning, remedy)
+			agents.Use(t, r, model.Start(t).URL, id)
+			expectFinding(t, examine(r, 0, id)[id+" login"], doctor.OK, "")
+		})
+	}
+}
+
+func TestDoctorSaysWhenAKeyReplacesClaudesSubscription(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	agents.Use(t, r, model.Start(t).URL, "claude")
+	r.Write(filepath.Join(r.Home, ".claude/.credentials.json"), `{"claudeAiOauth": {"accessToken": "dummy",
+		"refreshToken": "dummy", "expiresAt": 4102444800000, "scopes": ["user:inference"], "subscriptionType": "max"}}`)
+	expectFinding(t, examine(r, 0, "claude")["claude login"], doctor.Warning, "not to your subscription")
+	r.Setenv("ANTHROPIC_API_KEY", "")
+	expectFinding(t, examine(r, 0, "claude")["claude login"], doctor.OK, "claude.ai")
+}

@@ -80,6 +80,9 @@ func checkLogin(ctx context.Context, o Options, h api.Harness) (f Finding, told 
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	login, told := a.Login(ctx, harness.Spec{Command: []string{h.Path}, Env: o.Env, Cwd: o.Cwd})
+	if login.Warning != "" {
+		return Finding{h.ID + " login", Warning, login.Warning, login.Remedy}, told
+	}
 	if login.SignedIn {
 		return Finding{h.ID + " login", OK, login.How, ""}, told
 	}
