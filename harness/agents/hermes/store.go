@@ -90,7 +90,9 @@ func (s Store) query(rows any, sql string) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), queryTime)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "sqlite3", "-init", os.DevNull, "-readonly", "-json", "-cmd", ".timeout 5000", string(s), sql)
+	// With -readonly, the sqlite3 of macOS cannot open a WAL database that nobody else has open.
+	cmd := exec.CommandContext(ctx, "sqlite3", "-init", os.DevNull, "-json", "-cmd", ".timeout 5000",
+		"-cmd", "PRAGMA query_only = ON", string(s), sql)
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = errors.New(strings.TrimSpace(string(exit.Stderr)))

@@ -63,7 +63,7 @@ func follow(dir, path string, links int) (string, error) {
 	if !filepath.IsAbs(path) {
 		path = dir + "/" + path // Join would take out a ".." that comes after a link
 	}
-	real, err := filepath.EvalSymlinks(path)
+	real, err := paths.Real(path)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return real, err
 	}

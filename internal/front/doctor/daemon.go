@@ -17,15 +17,19 @@ import (
 const daemonTimeout = 15 * time.Second
 
 func checkDaemon(ctx context.Context, o Options) []Finding {
-	const check = "daemon"
 	ctx, cancel := context.WithTimeout(ctx, daemonTimeout)
 	defer cancel()
 	status, err := daemonStatus(ctx, o)
+	return append(daemonFindings(o, status, err), checkSystem(status)...)
+}
+
+func daemonFindings(o Options, status api.Status, err error) []Finding {
+	const check = "daemon"
 	readLog := "read " + o.Dirs.Log()
 	_, mismatch := errors.AsType[*client.Mismatch](err)
 	switch fault := keeper.Fault(o.Dirs); {
 	case err != nil && fault != "":
-		return []Finding{{check, Failure, "it keeps crashing: " + fault, readLog + "; a mended construct installed at the same path is picked up by itself"}}
+		return []Finding{{check, Failure, "it keeps crashing: " + fault, readLog + "; a fixed construct installed at the same path is picked up by itself"}}
 	case errors.Is(err, client.ErrStopped) && keeper.Running(o.Dirs):
 		return []Finding{{check, Failure, "a keeper runs, but its socket " + o.Dirs.Socket() + " is gone", "run `construct daemon stop`; sessions resume at the next start"}}
 	case errors.Is(err, client.ErrStopped):

@@ -46,7 +46,8 @@ func spawn(s Spec) (*record, error) {
 	}
 	master, tty, err := pty.Open()
 	if err != nil {
-		return nil, fmt.Errorf("opening a terminal: %w; end some sessions, or raise the limit on open files or PTYs", err)
+		return nil, fmt.Errorf("opening a terminal: %w; end some sessions, or raise the limit on open files or %s",
+			err, proc.PTYSetting)
 	}
 	defer master.Close()
 	defer tty.Close()

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -98,11 +99,28 @@ func (w wire) send(m message) error {
 	if len(m.fds) > 0 {
 		rights = unix.UnixRights(m.fds...)
 	}
-	if _, _, err := w.WriteMsgUnix(binary.BigEndian.AppendUint32(nil, uint32(body.Len())), rights, nil); err != nil {
+	head := binary.BigEndian.AppendUint32(nil, uint32(body.Len()))
+	err := retryWhileFull(func() error {
+		_, _, err := w.WriteMsgUnix(head, rights, nil)
 		return err
+	})
+	if err == nil {
+		_, err = w.Write(body.Bytes())
 	}
-	_, err := w.Write(body.Bytes())
 	return err
+}
+
+// retryWhileFull repeats a write that the socket has no room for. Where other systems wait, macOS refuses a message
+// with descriptors, and offers no way to wait until it would fit.
+func retryWhileFull(write func() error) error {
+	deadline := time.Now().Add(time.Minute)
+	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		err := write()
+		if !errors.Is(err, syscall.EMSGSIZE) && !errors.Is(err, syscall.ENOBUFS) || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(pause)
+	}
 }
 
 func (w wire) receive() (m message, err error) {

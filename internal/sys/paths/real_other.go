@@ -1,0 +1,5 @@
+//go:build !darwin
+
+package paths
+
+func storedCase(path string) string { return path }
