@@ -115,10 +115,6 @@ type Adapter struct {
 	Run *Run // nil if it has no headless mode; without a TUI, its chat serves both modes
 }
 
-// Group is the id of the harness that only hands prompts on. Its members, which are its child sessions, do the work,
-// ask for approvals and join rooms.
-const Group = "group"
-
 // Login is whether a CLI has credentials.
 type Login struct {
 	SignedIn bool

@@ -22,14 +22,17 @@ var ApprovalModes = []ApprovalMode{Manual, AutoReview, AlwaysApprove}
 
 // Approval is a request that waits for a person. Its text is the agent's own: pass it through term.Visible.
 type Approval struct {
-	ID        string          `json:"id"`
-	Session   string          `json:"session"` // empty if a script outside any session asked
-	Tool      string          `json:"tool"`
-	Summary   string          `json:"summary"`
-	Input     json.RawMessage `json:"input,omitempty"`
-	CreatedAt time.Time       `json:"created_at"`
-	Detail    string          `json:"detail,omitempty"`
-	InPane    bool            `json:"in_pane,omitempty"` // only the session's pane can answer it
+	ID        string              `json:"id"`
+	Session   string              `json:"session"` // empty if a script outside any session asked
+	Kind      harness.RequestKind `json:"kind"`
+	Command   string              `json:"command,omitempty"`
+	Paths     []string            `json:"paths,omitempty"`
+	Tool      string              `json:"tool"`
+	Summary   string              `json:"summary"`
+	Input     json.RawMessage     `json:"input,omitempty"`
+	CreatedAt time.Time           `json:"created_at"`
+	Detail    string              `json:"detail,omitempty"`
+	InPane    bool                `json:"in_pane,omitempty"` // only the session's pane can answer it
 }
 
 // AnswerRequest decides an approval.
@@ -60,9 +63,12 @@ type SettleRequest struct {
 
 // Operations on the approval queue, which is kept oldest first.
 var (
-	ListApprovals   = Op[None, []Approval]{"approval.list"}
-	Answer          = Op[AnswerRequest, None]{"approval.answer"}
-	SetApprovalMode = Op[ApprovalModeRequest, Session]{"approval.mode"}
-	Ask             = Op[AskRequest, harness.Decision]{"approval.ask"}
-	Settle          = Op[SettleRequest, None]{"approval.settle"}
+	ListApprovals = op[None, []Approval]("approval.list", Anyone, Local,
+		"List the approvals that wait, oldest first")
+	Answer          = op[AnswerRequest, None]("approval.answer", People, Travels, "Answer approvals")
+	SetApprovalMode = op[ApprovalModeRequest, Session]("approval.mode", People, Travels,
+		"Change an approval mode")
+	Ask    = op[AskRequest, harness.Decision]("approval.ask", Anyone, Local, "Ask the user for permission")
+	Settle = op[SettleRequest, None]("approval.settle", InSession, Local,
+		"Record an answer that was given in the pane")
 )

@@ -86,11 +86,14 @@ type Shown struct {
 
 // Operations of a TUI. Rows and input travel beside them, in binary frames.
 var (
-	Attach     = Stream[AttachRequest, Update]{"client.attach"}
-	WatchFleet = Stream[None, Update]{"client.watch"} // Attach for a client that shows no panes and takes no signals
-	SetView    = Op[ViewRequest, None]{"client.view"}
-	SetColors  = Op[HostColors, None]{"client.colors"}
-	SetLayout  = Op[Layout, None]{"client.layout"}
-	Show       = Op[Target, Shown]{"client.show"}
-	Scrollback = Op[ScrollbackRequest, Page]{"session.scrollback"}
+	Attach = stream[AttachRequest, Update]("client.attach", Anyone, Local,
+		"Follow the fleet and receive signals")
+	WatchFleet = stream[None, Update]("client.watch", Anyone, Local, "Follow the fleet") // Attach for a client that shows no panes and takes no signals
+	SetView    = op[ViewRequest, None]("client.view", Anyone, Local, "Say which sessions a client shows")
+	SetColors  = op[HostColors, None]("client.colors", People, Local,
+		"Set the colours that programs are told the terminal has")
+	SetLayout  = op[Layout, None]("client.layout", People, Local, "Replace the tabs")
+	Show       = op[Target, Shown]("client.show", Anyone, Local, "Ask an attached client to show a session")
+	Scrollback = op[ScrollbackRequest, Page]("session.scrollback", Anyone, Travels,
+		"Read a page of a session's history")
 )

@@ -47,9 +47,9 @@ type Report struct {
 
 // Operations for the processes of a session, which the daemon knows by their pids.
 var (
-	WhoAmI      = Op[None, Identity]{"self.identity"}
-	Hook        = Op[HookRequest, Text]{"self.hook"}
-	SetUpRunner = Op[None, RunnerSetup]{"self.setup"}
-	TakeOrders  = Stream[None, Orders]{"self.orders"}
-	SendReport  = Op[Report, None]{"self.report"}
+	WhoAmI      = op[None, Identity]("self.identity", Anyone, Local, "Say who the caller is")
+	Hook        = op[HookRequest, Text]("self.hook", InSession, Local, "Report a hook of an agent")
+	SetUpRunner = op[None, RunnerSetup]("self.setup", InSession, Local, "Get a runner's settings")
+	TakeOrders  = stream[None, Orders]("self.orders", InSession, Local, "Follow a runner's prompts")
+	SendReport  = op[Report, None]("self.report", InSession, Local, "Report a session's events")
 )

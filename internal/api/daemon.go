@@ -45,8 +45,8 @@ type HarnessesRequest struct {
 
 // Operations on the daemon itself. The last two reply and then close the connection.
 var (
-	DaemonStatus  = Op[None, Status]{"daemon.status"}
-	ListHarnesses = Op[HarnessesRequest, []Harness]{"harness.list"}
-	StopDaemon    = Op[None, None]{"daemon.stop"}
-	RestartDaemon = Op[None, None]{"daemon.restart"}
+	DaemonStatus  = op[None, Status]("daemon.status", Anyone, Local, "Describe the daemon")
+	ListHarnesses = op[HarnessesRequest, []Harness]("harness.list", Anyone, Travels, "List the harnesses")
+	StopDaemon    = op[None, None]("daemon.stop", People, Local, "Stop the daemon")
+	RestartDaemon = op[None, None]("daemon.restart", People, Local, "Restart the daemon")
 )

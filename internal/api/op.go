@@ -8,11 +8,54 @@ import (
 	"time"
 )
 
+// Access says who may call an operation. The daemon refuses everyone else before the operation runs.
+type Access int
+
+// The kinds of access. An operation that acts on a session also checks the caller's scope against that session's.
+const (
+	Anyone    Access = iota + 1 // people, scripts and agents
+	Unscoped                    // anyone but an agent whose scope takes tools away
+	People                      // no agent, and no process that an agent started
+	InSession                   // a process inside a session, about that session
+)
+
+// Travel says whether an operation can run on another host.
+type Travel bool
+
+// An operation that travels goes to the host that its input's "host", "session" or "id" names.
+const (
+	Local   Travel = false
+	Travels Travel = true
+)
+
+// Spec is what the daemon and the fronts know of an operation, apart from its types.
+type Spec struct {
+	Name    string
+	Access  Access
+	Travel  Travel
+	Summary string // an order, such as "Stop the daemon"; it also words refusals
+}
+
 // Op is an operation with one reply.
-type Op[In, Out any] struct{ Name string }
+type Op[In, Out any] struct{ Spec }
 
 // Stream is an operation that sends items until it ends or its caller cancels it.
-type Stream[In, Item any] struct{ Name string }
+type Stream[In, Item any] struct{ Spec }
+
+var operations []Spec
+
+// Operations returns every operation.
+func Operations() []Spec { return operations }
+
+func op[In, Out any](name string, access Access, travel Travel, summary string) Op[In, Out] {
+	spec := Spec{name, access, travel, summary}
+	operations = append(operations, spec)
+	return Op[In, Out]{spec}
+}
+
+func stream[In, Item any](name string, access Access, travel Travel, summary string) Stream[In, Item] {
+	return Stream[In, Item](op[In, Item](name, access, travel, summary))
+}
 
 // None is the input or the reply of an operation that has none.
 type None struct{}
@@ -78,6 +121,7 @@ func (d *Duration) UnmarshalText(text []byte) error {
 // Limits. Each has a row in docs/limits.md.
 const (
 	MaxPrompt       = 16 << 20 // bytes in a paste or a prompt
+	MaxLoopPrompt   = 64 << 10 // bytes in a loop's prompt
 	MaxPaneSide     = 1000     // columns or rows
 	MaxLiveSessions = 1000
 	MaxAgentDepth   = 4        // agents starting agents

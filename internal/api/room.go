@@ -235,22 +235,27 @@ type NudgeRequest struct {
 
 // Operations on rooms. WatchRooms sends what ListRooms would, at once and on each change.
 var (
-	JoinRoom       = Op[JoinRequest, Member]{"room.join"}
-	LeaveRoom      = Op[RoomRequest, None]{"room.leave"}
-	ListRooms      = Op[WhoRequest, []Room]{"room.list"}
-	WatchRooms     = Stream[WhoRequest, []Room]{"room.watch"}
-	SetRoomCap     = Op[CapRequest, Room]{"room.cap"}
-	RoomHistory    = Op[HistoryRequest, []RoomMessage]{"room.history"}
-	RoomHook       = Op[RoomHookRequest, Text]{"room.hook"}
-	Nudge          = Op[NudgeRequest, Text]{"room.nudge"}
-	PostMessage    = Op[PostRequest, Posted]{"message.send"}
-	ReceiveMessage = Op[ReceiveRequest, Inbox]{"message.receive"}
-	CountUnread    = Op[RoomRequest, Inbox]{"message.unread"}
-	ClaimLease     = Op[LeaseRequest, Claim]{"lease.claim"}
-	RenewLease     = Op[LeaseRequest, []Lease]{"lease.renew"}
-	ReleaseLease   = Op[LeaseRequest, []Lease]{"lease.release"}
-	CheckLease     = Op[LeaseRequest, Holding]{"lease.check"}
-	ListLeases     = Op[RoomRequest, []Lease]{"lease.list"}
-	NoteRead       = Op[LeaseRequest, Drift]{"drift.note"}
-	CheckDrift     = Op[LeaseRequest, Drift]{"drift.check"}
+	JoinRoom  = op[JoinRequest, Member]("room.join", Anyone, Local, "Join a room")
+	LeaveRoom = op[RoomRequest, None]("room.leave", Anyone, Local, "Leave the rooms")
+	ListRooms = op[WhoRequest, []Room]("room.list", Anyone, Local,
+		"List the rooms, with their members and leases")
+	WatchRooms = stream[WhoRequest, []Room]("room.watch", Anyone, Local, "Follow the rooms")
+	SetRoomCap = op[CapRequest, Room]("room.cap", Anyone, Local,
+		"Limit how far a room's messages may drive agents")
+	RoomHistory = op[HistoryRequest, []RoomMessage]("room.history", Anyone, Local, "Read a room's messages")
+	RoomHook    = op[RoomHookRequest, Text]("room.hook", Anyone, Local,
+		"Report a hook of an agent outside construct")
+	Nudge = op[NudgeRequest, Text]("room.nudge", Anyone, Local,
+		"Ask whether to tell an agent of its messages")
+	PostMessage    = op[PostRequest, Posted]("message.send", Anyone, Local, "Write to a room")
+	ReceiveMessage = op[ReceiveRequest, Inbox]("message.receive", Anyone, Local, "Take unread messages")
+	CountUnread    = op[RoomRequest, Inbox]("message.unread", Anyone, Local, "Count unread messages")
+	ClaimLease     = op[LeaseRequest, Claim]("lease.claim", Anyone, Local, "Claim files")
+	RenewLease     = op[LeaseRequest, []Lease]("lease.renew", Anyone, Local, "Renew leases")
+	ReleaseLease   = op[LeaseRequest, []Lease]("lease.release", Anyone, Local, "Release leases")
+	CheckLease     = op[LeaseRequest, Holding]("lease.check", Anyone, Local, "Say who holds a file")
+	ListLeases     = op[RoomRequest, []Lease]("lease.list", Anyone, Local, "List the leases")
+	NoteRead       = op[LeaseRequest, Drift]("drift.note", Anyone, Local, "Note that a file was read")
+	CheckDrift     = op[LeaseRequest, Drift]("drift.check", Anyone, Local,
+		"Say whether a file has changed since it was read")
 )

@@ -71,27 +71,29 @@ type Size struct {
 
 // CreateRequest describes a new session.
 type CreateRequest struct {
-	Harness  string        `json:"harness"` // empty for the configured default
-	Args     []string      `json:"args,omitempty"`
-	Prompt   string        `json:"prompt,omitempty"`
-	Title    string        `json:"title,omitempty"`
-	Model    string        `json:"model,omitempty"`
-	Cwd      string        `json:"cwd,omitempty"` // absolute; the caller's session's folder, else the home, if empty
-	Group    string        `json:"group,omitempty"`
-	Env      []string      `json:"env,omitempty"` // K=V, stored with the session
-	Profile  string        `json:"profile,omitempty"`
-	Host     string        `json:"host,omitempty"`
-	Worktree bool          `json:"worktree,omitempty"`
-	Branch   string        `json:"branch,omitempty"` // of the worktree
-	Size     Size          `json:"size,omitzero"`
-	Timeout  Duration      `json:"timeout,omitempty"`
-	Mode     harness.Mode  `json:"mode,omitempty"`
-	Scope    harness.Scope `json:"scope,omitzero"`
-	Room     string        `json:"room,omitempty"`
-	Also     []string      `json:"extra_rooms,omitempty"`
-	Autonomy int           `json:"autonomy,omitempty"`
-	Gate     bool          `json:"gate,omitempty"`      // see harness.Spec
-	AllowAll bool          `json:"allow_all,omitempty"` // see harness.Spec
+	Harness  string   `json:"harness"` // empty for the configured default
+	Args     []string `json:"args,omitempty"`
+	Prompt   string   `json:"prompt,omitempty"`
+	Title    string   `json:"title,omitempty"`
+	Model    string   `json:"model,omitempty"`
+	Cwd      string   `json:"cwd,omitempty"` // absolute; the caller's session's folder, else the home, if empty
+	Group    string   `json:"group,omitempty"`
+	Env      []string `json:"env,omitempty"` // K=V, stored with the session
+	Profile  string   `json:"profile,omitempty"`
+	Host     string   `json:"host,omitempty"`
+	Worktree bool     `json:"worktree,omitempty"`
+	Branch   string   `json:"branch,omitempty"` // of the worktree
+	// CopyChanges brings the checkout's uncommitted work into the worktree.
+	CopyChanges bool          `json:"copy_changes,omitempty"`
+	Size        Size          `json:"size,omitzero"`
+	Timeout     Duration      `json:"timeout,omitempty"`
+	Mode        harness.Mode  `json:"mode,omitempty"`
+	Scope       harness.Scope `json:"scope,omitzero"`
+	Room        string        `json:"room,omitempty"`
+	Also        []string      `json:"extra_rooms,omitempty"`
+	Autonomy    int           `json:"autonomy,omitempty"`
+	Gate        bool          `json:"gate,omitempty"`      // see harness.Spec
+	AllowAll    bool          `json:"allow_all,omitempty"` // see harness.Spec
 
 	// Watched says that a person is going to look at it, so that it is interactive unless a mode is set.
 	Watched bool `json:"watched,omitempty"`
@@ -139,6 +141,11 @@ type DeleteRequest struct {
 	Force bool `json:"force,omitempty"` // even if work in its worktree would be lost
 }
 
+// Deleted says what a deletion kept.
+type Deleted struct {
+	Saved string `json:"saved,omitempty"` // where the worktree's work is, and how to get it back
+}
+
 // PruneRequest deletes archived sessions.
 type PruneRequest struct {
 	OlderThan Duration `json:"older_than,omitempty"`
@@ -147,7 +154,8 @@ type PruneRequest struct {
 // Pruned says what a prune did.
 type Pruned struct {
 	Deleted []string `json:"deleted"`
-	Kept    []string `json:"kept,omitempty"` // each with the reason
+	Kept    []string `json:"kept,omitempty"`  // each with the reason
+	Saved   []string `json:"saved,omitempty"` // see Deleted
 }
 
 // Explanation says how a session's state was decided.
@@ -159,17 +167,22 @@ type Explanation struct {
 // Operations on sessions. ListSessions gives the order of the fleet list: pinned ones, then
 // those without a group, then each group; children straight after their parent.
 var (
-	CreateSession  = Op[CreateRequest, Session]{"session.create"}
-	ListSessions   = Op[ListRequest, []Session]{"session.list"}
-	GetSession     = Op[Target, Session]{"session.get"}
-	EditSession    = Op[EditRequest, Session]{"session.edit"}
-	MoveSession    = Op[MoveRequest, None]{"session.move"}
-	StopSession    = Op[StopRequest, Session]{"session.stop"}
-	RestartSession = Op[RestartRequest, Session]{"session.restart"}
-	ForkSession    = Op[RestartRequest, Session]{"session.fork"}
-	DeleteSession  = Op[DeleteRequest, None]{"session.delete"}
-	PruneSessions  = Op[PruneRequest, Pruned]{"session.prune"}
-	Explain        = Op[Target, Explanation]{"session.explain"}
+	CreateSession = op[CreateRequest, Session]("session.create", Anyone, Travels, "Start a session")
+	ListSessions  = op[ListRequest, []Session]("session.list", Anyone, Local, "List the sessions")
+	GetSession    = op[Target, Session]("session.get", Anyone, Travels, "Describe a session")
+	EditSession   = op[EditRequest, Session]("session.edit", Anyone, Travels,
+		"Rename, group, pin or archive a session")
+	MoveSession = op[MoveRequest, None]("session.move", Anyone, Travels,
+		"Move a session one place in the list")
+	StopSession    = op[StopRequest, Session]("session.stop", Anyone, Travels, "End a session's processes")
+	RestartSession = op[RestartRequest, Session]("session.restart", Anyone, Travels, "Start a session again")
+	ForkSession    = op[RestartRequest, Session]("session.fork", Anyone, Travels,
+		"Start a session on a copy of a conversation")
+	DeleteSession = op[DeleteRequest, Deleted]("session.delete", Anyone, Travels,
+		"End a session and remove all that is stored for it")
+	PruneSessions = op[PruneRequest, Pruned]("session.prune", Anyone, Local, "Delete archived sessions")
+	Explain       = op[Target, Explanation]("session.explain", Anyone, Travels,
+		"Say which signal decided the state")
 )
 
 // BranchPrefix starts the name of each branch that construct names.

@@ -1,6 +1,10 @@
 package api
 
-import "construct/harness"
+import (
+	"time"
+
+	"construct/harness"
+)
 
 // SendRequest submits a prompt to an agent, or a line to any other program.
 type SendRequest struct {
@@ -16,10 +20,11 @@ type SendRequest struct {
 
 // Sent says what became of a prompt.
 type Sent struct {
-	Session string `json:"session"`
-	Ticket  string `json:"ticket,omitempty"` // names the prompt in a ResultRequest; empty for a line
-	Turn    int    `json:"turn,omitempty"`   // if already known
-	Held    string `json:"held,omitempty"`   // why it has not been delivered yet
+	Session    string `json:"session"`
+	Ticket     string `json:"ticket,omitempty"`      // names the prompt in a ResultRequest; empty for a line
+	LineTicket string `json:"line_ticket,omitempty"` // names a line in a ResultRequest, whose text is then the command's output
+	Turn       int    `json:"turn,omitempty"`        // if already known
+	Held       string `json:"held,omitempty"`        // why it has not been delivered yet
 }
 
 // KeysRequest types keys, by tmux's names; any other word is typed as it is.
@@ -48,7 +53,17 @@ type Result struct {
 	TextTruncated     bool           `json:"text_truncated"`
 	Usage             harness.Usage  `json:"usage,omitzero"`
 	Error             string         `json:"error,omitempty"`
+	Cause             harness.Cause  `json:"cause,omitempty"`     // of the error, if known
+	RetryAt           time.Time      `json:"retry_at,omitzero"`   // when trying again may work, if known
 	TimedOut          bool           `json:"timed_out,omitempty"` // the session's own time limit ended it
+}
+
+// RunRequest starts a headless session with one prompt. It ends, and is archived, when that turn has completed.
+type RunRequest struct {
+	CreateRequest
+	Detach bool `json:"detach,omitempty"` // reply at once, with what there is so far
+	// Key makes the call safe to repeat: a later call with the same key joins the run that the first one started.
+	Key string `json:"key,omitempty"`
 }
 
 // WaitRequest waits for one of the states, or for text, or for both when both are set.
@@ -99,12 +114,15 @@ type Match struct {
 
 // Operations that talk to a session and read what it said.
 var (
-	Send      = Op[SendRequest, Sent]{"session.send"}
-	SendKeys  = Op[KeysRequest, None]{"session.keys"}
-	Interrupt = Op[Target, None]{"session.interrupt"}
-	GetResult = Op[ResultRequest, Result]{"session.result"}
-	Wait      = Op[WaitRequest, Session]{"session.wait"}
-	Output    = Op[OutputRequest, Text]{"session.output"}
-	Events    = Stream[EventsRequest, harness.Event]{"events"}
-	Search    = Stream[SearchRequest, Match]{"search"}
+	Run = op[RunRequest, Result]("session.run", Anyone, Travels,
+		"Run one headless turn and, unless detached, wait for its result")
+	Send      = op[SendRequest, Sent]("session.send", Anyone, Travels, "Submit a prompt or a line")
+	SendKeys  = op[KeysRequest, None]("session.keys", Unscoped, Travels, "Press keys in a session")
+	Interrupt = op[Target, None]("session.interrupt", Anyone, Travels, "End the current turn or command")
+	GetResult = op[ResultRequest, Result]("session.result", Anyone, Travels, "Wait for a turn to end")
+	Wait      = op[WaitRequest, Session]("session.wait", Anyone, Travels, "Wait for a state or some output")
+	Output    = op[OutputRequest, Text]("session.output", Anyone, Travels,
+		"Read the history and the screen as text")
+	Events = stream[EventsRequest, harness.Event]("events", Anyone, Travels, "Follow transcripts")
+	Search = stream[SearchRequest, Match]("search", Anyone, Local, "Search every transcript")
 )

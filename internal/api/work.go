@@ -30,12 +30,26 @@ type FileDiff struct {
 	Patch     string `json:"patch"`
 	OldPath   string `json:"old_path,omitempty"`  // if it was renamed
 	Truncated bool   `json:"truncated,omitempty"` // the diff was too large to hold this patch
+	Binary    bool   `json:"binary,omitempty"`
+	Hunks     []Hunk `json:"hunks,omitempty"` // Patch, parsed
+}
+
+// Hunk is one run of changed lines, with their context.
+type Hunk struct {
+	OldStart int    `json:"old_start"`
+	OldLines int    `json:"old_lines"`
+	NewStart int    `json:"new_start"`
+	NewLines int    `json:"new_lines"`
+	Heading  string `json:"heading,omitempty"` // the function that it lies in, as git guesses it
+	// Lines each start with " ", "+", "-", or "\" for git's note that the line before has no newline.
+	Lines []string `json:"lines"`
 }
 
 // MergeRequest merges a session's worktree into the branch that it came from.
 type MergeRequest struct {
 	Target
-	Squash bool `json:"squash,omitempty"`
+	Squash bool   `json:"squash,omitempty"`
+	Into   string `json:"into,omitempty"` // another branch to merge into
 	// Message is that of the squashed commit, or else of the one that is made of uncommitted work.
 	Message  string `json:"message,omitempty"`
 	NoVerify bool   `json:"no_verify,omitempty"` // skip the pre-commit and commit-msg hooks
@@ -68,13 +82,13 @@ type LoopRequest struct {
 // Operations on what sessions make. WatchWidgets sends the whole set, at once and on each change.
 // ListLoops lists every loop if no session is named.
 var (
-	WatchWidgets = Stream[Target, []Widget]{"widget.watch"}
-	PressWidget  = Op[WidgetRequest, Sent]{"widget.press"}
-	CloseWidget  = Op[WidgetRequest, None]{"widget.close"}
-	GetDiff      = Op[Target, Diff]{"worktree.diff"}
-	Merge        = Op[MergeRequest, Text]{"worktree.merge"}
-	CreateLoop   = Op[LoopRequest, Loop]{"loop.create"}
-	ListLoops    = Op[Target, []Loop]{"loop.list"}
-	UpdateLoop   = Op[LoopRequest, Loop]{"loop.update"}
-	RemoveLoop   = Op[LoopRequest, None]{"loop.remove"}
+	WatchWidgets = stream[Target, []Widget]("widget.watch", Anyone, Travels, "Follow a session's widgets")
+	PressWidget  = op[WidgetRequest, Sent]("widget.press", Anyone, Travels, "Press a widget's button")
+	CloseWidget  = op[WidgetRequest, None]("widget.close", Anyone, Travels, "Close a widget")
+	GetDiff      = op[Target, Diff]("worktree.diff", Anyone, Travels, "Show what a session has changed")
+	Merge        = op[MergeRequest, Text]("worktree.merge", Unscoped, Travels, "Merge a session's worktree")
+	CreateLoop   = op[LoopRequest, Loop]("loop.create", Anyone, Travels, "Repeat a prompt")
+	ListLoops    = op[Target, []Loop]("loop.list", Anyone, Travels, "List the loops")
+	UpdateLoop   = op[LoopRequest, Loop]("loop.update", Anyone, Travels, "Change a loop")
+	RemoveLoop   = op[LoopRequest, None]("loop.remove", Anyone, Travels, "Remove a loop")
 )

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"syscall"
 
 	"construct/internal/sys/keeper"
 	"construct/internal/sys/paths"
@@ -67,11 +66,11 @@ func Socket(ctx context.Context, d paths.Dirs) (net.Conn, error) {
 	for {
 		conn, err := new(net.Dialer).DialContext(ctx, "unix", d.Socket())
 		switch {
-		case errors.Is(err, syscall.EAGAIN): // the queue of callers is full
+		case proc.Busy(err): // the queue of callers is full
 			if err := pause(ctx); err != nil {
 				return nil, err
 			}
-		case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
+		case errors.Is(err, fs.ErrNotExist), proc.Refused(err):
 			return nil, ErrStopped
 		case err != nil:
 			return nil, fmt.Errorf("cannot reach the daemon: %w", err)

@@ -4,6 +4,7 @@ package cond
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 // Cond is guarded by the lock of the state whose changes it announces. The zero value is ready.
@@ -43,4 +44,36 @@ func (b *Cond) Await(ctx context.Context, lock sync.Locker, ready func() bool) e
 		}
 	}
 	return nil
+}
+
+// Flag wakes one goroutine, however often it is raised meanwhile.
+type Flag chan struct{}
+
+// NewFlag returns a flag that is not raised.
+func NewFlag() Flag { return make(Flag, 1) }
+
+// Raise never blocks.
+func (f Flag) Raise() {
+	select {
+	case f <- struct{}{}:
+	default:
+	}
+}
+
+// After is time.After, but never fires if d is zero.
+func After(d time.Duration) <-chan time.Time {
+	if d == 0 {
+		return nil
+	}
+	return time.After(d)
+}
+
+// Sleep waits for d, and reports false if ctx ended first.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
 }

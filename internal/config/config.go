@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -56,9 +57,11 @@ type Notify struct {
 	Command  Words `toml:"command"`
 }
 
-// Worktree holds the shell command that prepares each new worktree.
+// Worktree says how worktrees are prepared, and how long git may take.
 type Worktree struct {
-	Setup string `toml:"setup"`
+	Setup        string   `toml:"setup"` // a shell command
+	SetupTimeout Duration `toml:"setup_timeout"`
+	Timeout      Duration `toml:"timeout"` // of each git command and hook
 }
 
 // Sandbox chooses a container for the sandbox harness. Without an image it uses bubblewrap.
@@ -102,6 +105,7 @@ func Default() *Config {
 		DefaultHarness: catalog.OfKind(harness.KindShell).ID,
 		History:        History{Lines: 50_000, Size: 32 << 20, Disk: true},
 		Notify:         Notify{Terminal: true},
+		Worktree:       Worktree{SetupTimeout: Duration(time.Hour), Timeout: Duration(10 * time.Minute)},
 		Sandbox:        Sandbox{Network: true},
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/pelletier/go-toml/v2"
@@ -55,6 +56,21 @@ func (w *Words) UnmarshalTOML(raw []byte) error {
 		}
 		return nil, wrong
 	}, w)
+}
+
+// Duration is a length of time, written like "90s".
+type Duration time.Duration
+
+// UnmarshalTOML implements unstable.Unmarshaler.
+func (d *Duration) UnmarshalTOML(raw []byte) error {
+	return decodeValue(raw, func(v any) (Duration, error) {
+		text, _ := v.(string)
+		parsed, err := time.ParseDuration(text)
+		if err != nil || parsed <= 0 {
+			return 0, errors.New(`write a length of time such as "90s", "10m" or "2h"`)
+		}
+		return Duration(parsed), nil
+	}, d)
 }
 
 // Bytes is a size, written as a number or like "32MiB".

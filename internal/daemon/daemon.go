@@ -1,136 +1,209 @@
-// Package daemon serves the operations of package api on a socket, for a fleet. Each file binds one family of them.
+// Package daemon serves the operations of package api on a socket. It holds no feature: it makes the services in the
+// packages below it, connects them, checks each caller, and passes each call to the service that does it.
 package daemon
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"os"
-	"os/signal"
 	"sync"
-	"syscall"
 	"time"
 
+	"construct/harness"
 	"construct/internal/api"
 	"construct/internal/config"
+	"construct/internal/daemon/approval"
+	"construct/internal/daemon/feed"
 	"construct/internal/daemon/hosts"
+	"construct/internal/daemon/loop"
+	"construct/internal/daemon/problem"
+	"construct/internal/daemon/project"
+	"construct/internal/daemon/room"
 	"construct/internal/daemon/session"
+	"construct/internal/daemon/tabs"
+	"construct/internal/daemon/view"
+	"construct/internal/daemon/widget"
 	"construct/internal/sys/keeper"
+	"construct/internal/sys/paths"
+	"construct/internal/sys/proc"
 )
 
+// Options are what the daemon needs from packages that it must not import.
+type Options struct {
+	Dirs paths.Dirs
+	// ReadOnlyTools are the fleet tools that agents may call without asking.
+	ReadOnlyTools []string
+	// Review has a model judge a request of a session in auto-review mode.
+	Review func(ctx context.Context, env []string, cwd string, r harness.Request) (pass bool, why string, err error)
+}
+
 type daemon struct {
-	fleet   *session.Fleet
-	hosts   *hosts.Hosts
-	ops     map[string]handler
-	started time.Time
-	leave   chan session.Leaving
-	rooms   rooms
+	keeper   *keeper.Link
+	config   *config.Live
+	feed     feed.Feed
+	problems problem.List
+
+	sessions  *session.Service
+	approvals *approval.Service
+	view      *view.Service
+	tabs      *tabs.Service
+	projects  *project.Service
+	hosts     *hosts.Hosts
+	rooms     *room.Service
+	loops     *loop.Service
+	widgets   *widget.Service
+
+	ops      map[string]handler
+	started  time.Time
+	shutdown chan session.Shutdown
 
 	mu    sync.Mutex
 	peers map[*peer]struct{}
 }
 
 // Run is the daemon. The keeper starts it, and it returns when it is told to stop or restart.
-// It fills in o.Keeper itself.
-func Run(o session.Options) (err error) {
+func Run(o Options) error {
 	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil))) // the keeper puts that in the log
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	if o.Keeper, err = keeper.Connect(o.Dirs); err != nil {
+	signalled, _ := proc.NotifyStop(context.Background())          // later signals are ignored until it has exited
+	link, err := keeper.Connect(o.Dirs)
+	if err != nil {
 		return err
 	}
-	d := &daemon{ops: map[string]handler{}, started: time.Now(), leave: make(chan session.Leaving, 1), peers: map[*peer]struct{}{}}
-	if d.fleet, err = session.Open(o); err != nil {
-		return err
+	d := &daemon{
+		keeper: link, config: config.NewLive(o.Dirs), ops: map[string]handler{}, started: time.Now(),
+		shutdown: make(chan session.Shutdown, 1), peers: map[*peer]struct{}{},
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	d.hosts = hosts.New(ctx, d.fleet)
-	d.reload()
-	if err := config.Watch(ctx, o.Dirs, func(*config.Config, error) { d.reload() }); err != nil {
-		d.fleet.Problem(err.Error())
+	if err := d.startServices(ctx, o); err != nil {
+		return err
 	}
-	d.serveDaemon()
-	d.serveSessions()
-	d.serveTurns()
-	d.serveApprovals()
-	d.serveChildren()
-	d.serveClients()
-	d.serveWork(ctx)
-	d.serveRooms(ctx)
-	slog.Info("started", "version", api.Version(), "sessions", d.fleet.Status().Sessions)
-	go d.accept(o.Keeper.Listener())
+	if err := d.bindAll(); err != nil {
+		return err
+	}
+	slog.Info("started", "version", api.Version(), "sessions", d.sessions.Live())
+	go d.accept(link.Listener())
 
 	why := session.Signalled
 	select {
-	case <-signals:
-	case why = <-d.leave:
+	case <-signalled.Done():
+	case why = <-d.shutdown:
 	}
 	slog.Info("leaving", "why", why)
 	// Callers from now on wait at the keeper's socket for the next daemon.
-	_ = o.Keeper.Listener().Close()
-	d.hangUp(why)
+	_ = link.Listener().Close()
 	cancel()
-	d.fleet.Close(why)
+	d.hangUp(why)
+	d.sessions.Close(why)
+	_ = d.flush() // a failure is in the log
+	return nil
+}
+
+// startServices makes the services, which work until ctx ends. Those that subscribe to sessions do so before any runs.
+func (d *daemon) startServices(ctx context.Context, o Options) error {
+	dirs, problems := o.Dirs, &d.problems
+	problems.Log = dirs.Log()
+	sessions := session.New(ctx, session.Options{
+		Dirs: dirs, Config: d.config, Feed: &d.feed, Problems: problems, Keeper: d.keeper, ReadOnlyTools: o.ReadOnlyTools,
+	})
+	d.sessions = sessions
+	d.view = view.New(ctx, view.Options{
+		Dirs: dirs, Config: d.config, Problems: problems, SetColors: sessions.SetColors,
+		Session: func(id string) (view.Session, bool) {
+			if s, ok := sessions.Lookup(id); ok {
+				return s, true
+			}
+			return nil, false
+		},
+	})
+	d.approvals = approval.New(ctx, approval.Options{
+		Dirs: dirs, Sessions: sessions, Feed: &d.feed, Problems: problems,
+		Review: func(ctx context.Context, id string, r harness.Request) (bool, string, error) {
+			cwd, env := sessions.ReviewEnv(id)
+			return o.Review(ctx, env, cwd, r)
+		},
+	})
+	d.projects = project.New(ctx, project.Options{Dirs: dirs, Config: d.config, Problems: problems, Sessions: sessions})
+	if err := sessions.Load(session.Peers{Approvals: d.approvals, Clients: d.view, Worktrees: d.projects}); err != nil {
+		return err
+	}
+	d.tabs = tabs.Open(dirs, &d.feed, problems)
+	d.widgets = widget.New(ctx, dirs, sessions)
+	d.projects.Start()
+	d.loops = loop.Start(ctx, dirs, sessions, problems)
+	d.rooms = room.Start(ctx, dirs, sessions, problems)
+	sessions.Start()
+
+	d.hosts = hosts.New(ctx, hosts.Options{
+		Feed: &d.feed, Problems: problems, AuthSock: sessions.AuthSock(), Signal: d.view.SignalFromHost,
+	})
+	d.reload()
+	if err := config.Watch(ctx, dirs, func(*config.Config, error) { d.reload() }); err != nil {
+		problems.Add(err.Error())
+	}
 	return nil
 }
 
 func (d *daemon) reload() {
-	c, err := d.fleet.Reload()
+	c, err := d.config.Reload()
 	if err != nil {
 		slog.Warn("the config is not reloaded", "err", err)
 	}
 	d.hosts.Configure(c.Hosts)
 }
 
+// flush stores what the services hold only in memory.
+func (d *daemon) flush() error {
+	return errors.Join(d.sessions.Flush(), d.approvals.Flush(), d.tabs.Flush(), d.projects.Flush())
+}
+
+// shutDown asks Run to return. A restart promises to lose nothing, so it is refused while the disk takes nothing.
+func (d *daemon) shutDown(why session.Shutdown) error {
+	tellKeeper := d.keeper.Stop
+	if why == session.Restarting {
+		if err := d.flush(); proc.DiskFull(err) {
+			return fmt.Errorf("the daemon was not restarted, since that would lose what it could not store; "+
+				"free some disk space first: %w", err)
+		}
+		tellKeeper = d.keeper.Restart
+	}
+	if err := tellKeeper(); err != nil {
+		return err
+	}
+	select {
+	case d.shutdown <- why:
+	default: // it is shutting down already
+	}
+	return nil
+}
+
 func (d *daemon) accept(l net.Listener) {
 	for {
 		conn, err := l.Accept()
-		switch {
-		case errors.Is(err, net.ErrClosed):
+		if errors.Is(err, net.ErrClosed) {
 			return
-		case err != nil:
-			d.fleet.Problem("cannot accept a caller: " + err.Error())
-			time.Sleep(100 * time.Millisecond) // out of descriptors, most likely
-		default:
-			d.fleet.Go("serving a caller", func() { d.serve(conn.(*net.UnixConn)) })
 		}
+		d.problems.Track("cannot accept a caller", err)
+		if err != nil {
+			time.Sleep(100 * time.Millisecond) // out of descriptors, most likely
+			continue
+		}
+		d.problems.Go("serving a caller", func() { d.serve(conn.(*net.UnixConn)) })
 	}
 }
 
 // hangUp lets calls that are nearly done finish, and then ends every connection.
-func (d *daemon) hangUp(why session.Leaving) {
+func (d *daemon) hangUp(why session.Shutdown) {
 	d.mu.Lock()
 	peers := d.peers
 	d.peers = nil
 	d.mu.Unlock()
-	d.fleet.Depart()
 	var all sync.WaitGroup
 	for p := range peers {
 		all.Go(func() { p.hangUp(why == session.Stopping) })
 	}
 	all.Wait()
-}
-
-func (d *daemon) serveDaemon() {
-	handle(d, api.DaemonStatus, func(context.Context, *peer, api.None) (api.Status, error) {
-		s := d.fleet.Status()
-		s.PID, s.Version, s.Protocol, s.StartedAt, s.Path = os.Getpid(), api.Version(), api.Protocol, d.started, os.Getenv("PATH")
-		return s, nil
-	})
-	leaving := func(why session.Leaving, tellKeeper func() error) func(context.Context, *peer, api.None) (api.None, error) {
-		return func(context.Context, *peer, api.None) (api.None, error) {
-			if err := tellKeeper(); err != nil {
-				return api.None{}, err
-			}
-			select {
-			case d.leave <- why:
-			default: // it is leaving already
-			}
-			return api.None{}, nil
-		}
-	}
-	handle(d, api.StopDaemon, leaving(session.Stopping, d.fleet.Keeper.Stop))
-	handle(d, api.RestartDaemon, leaving(session.Restarting, d.fleet.Keeper.Restart))
 }

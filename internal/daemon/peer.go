@@ -12,8 +12,9 @@ import (
 	"time"
 
 	"construct/internal/api"
+	"construct/internal/daemon/access"
 	"construct/internal/daemon/hosts"
-	"construct/internal/daemon/session"
+	"construct/internal/daemon/view"
 	"construct/internal/sys/proc"
 	"construct/keymap"
 	"construct/term"
@@ -25,9 +26,10 @@ type peer struct {
 	conn     *net.UnixConn
 	wire     *api.Wire
 	ctx      context.Context // ends with the connection
-	identity session.Caller
+	identity func() access.Caller
+	agent    bool // it said so in its hello, as the daemon of another host does for its agents
 	foreign  bool // it speaks another protocol, and may only manage the daemon
-	viewer   func() *session.Viewer
+	viewer   func() *view.Viewer
 	relay    func() *hosts.Relay
 
 	mu      sync.Mutex
@@ -39,7 +41,7 @@ type peer struct {
 const (
 	helloTime = 10 * time.Second
 	maxCalls  = 4096 // open at once on one connection
-	// graceTime is how long calls may take to finish when the daemon leaves.
+	// graceTime is how long calls may take to finish when the daemon shuts down.
 	graceTime = 3 * time.Second
 )
 
@@ -55,7 +57,11 @@ func (r rows) Offer(session string, f term.Frame) bool {
 }
 
 // caller is who is on the other end, now.
-func (p *peer) caller() session.Caller { return p.daemon.fleet.Refresh(p.identity) }
+func (p *peer) caller() access.Caller {
+	by := p.identity()
+	by.Agent = by.Agent || p.agent
+	return by
+}
 
 func (d *daemon) serve(conn *net.UnixConn) {
 	defer conn.Close()
@@ -66,22 +72,26 @@ func (d *daemon) serve(conn *net.UnixConn) {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	p := &peer{daemon: d, conn: conn, wire: api.NewWire(conn), ctx: ctx, identity: d.fleet.Identify(pid), calls: map[uint64]context.CancelFunc{}}
-	p.viewer = sync.OnceValue(func() *session.Viewer {
-		v := d.fleet.NewViewer(rows{p.wire})
-		d.fleet.Go("painting for a client", func() {
+	p := &peer{
+		daemon: d, conn: conn, wire: api.NewWire(conn), ctx: ctx, identity: d.sessions.Identify(pid),
+		calls: map[uint64]context.CancelFunc{},
+	}
+	p.viewer = sync.OnceValue(func() *view.Viewer {
+		v := d.view.NewViewer(rows{p.wire})
+		d.problems.Go("painting for a client", func() {
 			defer conn.Close()
 			_ = v.Paint(ctx)
 		})
 		return v
 	})
 	p.relay = sync.OnceValue(func() *hosts.Relay {
-		return d.hosts.NewRelay(ctx, p.caller(), p.viewer(), func(session string, f term.Frame) { _ = rows{p.wire}.Send(session, f) })
+		send := func(session string, f term.Frame) { _ = rows{p.wire}.Send(session, f) }
+		return d.hosts.NewRelay(ctx, p.caller(), p.viewer().Signal, send)
 	})
-	if !d.admit(p) {
+	if !d.addPeer(p) {
 		return
 	}
-	defer d.dismiss(p)
+	defer d.removePeer(p)
 	if err = p.greet(); err == nil {
 		err = p.read()
 	}
@@ -92,7 +102,7 @@ func (d *daemon) serve(conn *net.UnixConn) {
 	}
 }
 
-func (d *daemon) admit(p *peer) bool {
+func (d *daemon) addPeer(p *peer) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.peers != nil {
@@ -101,7 +111,7 @@ func (d *daemon) admit(p *peer) bool {
 	return d.peers != nil
 }
 
-func (d *daemon) dismiss(p *peer) {
+func (d *daemon) removePeer(p *peer) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	delete(d.peers, p)
@@ -114,7 +124,7 @@ func (p *peer) greet() error {
 		return err
 	}
 	_ = p.conn.SetReadDeadline(time.Time{})
-	p.identity.Agent = p.identity.Agent || hello.Agent
+	p.agent = hello.Agent
 	p.foreign = hello.Protocol != api.Protocol
 	return p.wire.WriteJSON(api.HelloFrame, api.Hello{Protocol: api.Protocol, Version: api.Version()})
 }
@@ -181,12 +191,13 @@ func (p *peer) answer(ctx context.Context, m api.Message) {
 			}
 		}
 	}()
-	defer p.daemon.fleet.Guard("running " + m.Op)
+	defer p.daemon.problems.Guard("running " + m.Op)
 	out, err := p.run(ctx, m)
 	if err == nil {
 		reply.Body, err = json.Marshal(out)
 	}
-	if reply.Error = nil; err != nil {
+	reply.Error = nil
+	if err != nil {
 		reply.Error = &api.Error{Code: api.CodeOf(err), Message: err.Error()}
 	}
 }

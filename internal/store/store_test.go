@@ -47,7 +47,7 @@ func TestADamagedFileIsSetAsideAndItsCopyUsed(t *testing.T) {
 
 func TestANewerFileIsRefusedAndNeverRewritten(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.json")
-	must(t, Open(path, 2).Save(note{"future"}))
+	must(t, Open(path, 2, shout).Save(note{"future"}))
 	before, _ := os.ReadFile(path)
 
 	f := Open(path, 1)
@@ -56,6 +56,32 @@ func TestANewerFileIsRefusedAndNeverRewritten(t *testing.T) {
 	after, _ := os.ReadFile(path)
 	if !errors.Is(loadErr, ErrNewer) || !errors.Is(saveErr, ErrNewer) || string(after) != string(before) {
 		t.Fatalf("load: %v, save: %v, file: %s", loadErr, saveErr, after)
+	}
+}
+
+func shout(old []byte) ([]byte, error) {
+	return []byte(strings.ReplaceAll(string(old), "hello", "HELLO")), nil
+}
+
+func TestAnOlderFileIsMigratedStepByStepAndRewrittenOnlyBySave(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.json")
+	repeat := func(old []byte) ([]byte, error) {
+		return []byte(strings.ReplaceAll(string(old), "HELLO", "HELLO HELLO")), nil
+	}
+	must(t, Open(path, 1).Save(note{"hello"}))
+	before, _ := os.ReadFile(path)
+
+	var got note
+	f := Open(path, 3, shout, repeat)
+	if found, problem := f.Restore(&got); !found || problem != "" || got.Text != "HELLO HELLO" {
+		t.Fatalf("got %+v, %v, %q", got, found, problem)
+	}
+	if after, _ := os.ReadFile(path); string(after) != string(before) {
+		t.Errorf("loading rewrote the file: %s", after)
+	}
+	must(t, f.Save(got))
+	if _, err := Open(path, 3, shout, repeat).Load(&got); err != nil || got.Text != "HELLO HELLO" {
+		t.Errorf("a saved file was migrated again: %+v, %v", got, err)
 	}
 }
 

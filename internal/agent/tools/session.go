@@ -112,8 +112,12 @@ type deleteInput struct {
 
 func (k *Kit) deleteSession(ctx context.Context, in deleteInput) (Result, error) {
 	target, err := k.toEnd(ctx, in.endInput)
-	if err == nil {
-		_, err = call(ctx, k, api.DeleteSession, api.DeleteRequest{Target: target, Force: in.Force})
+	if err != nil {
+		return Result{}, err
+	}
+	deleted, err := call(ctx, k, api.DeleteSession, api.DeleteRequest{Target: target, Force: in.Force})
+	if deleted.Saved != "" {
+		return Textf("Deleted %s; %s.", target.Session, deleted.Saved), err
 	}
 	return Textf("Deleted %s.", target.Session), err
 }

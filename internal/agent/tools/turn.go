@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"time"
 
@@ -156,15 +157,16 @@ func (k *Kit) run(ctx context.Context, in runInput) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	request.Prompt, request.Mode, request.Once = in.Prompt, harness.Headless, true
-	s, err := call(ctx, k, api.CreateSession, request)
+	request.Prompt = in.Prompt
+	run := api.RunRequest{CreateRequest: request, Key: rand.Text(), Detach: true}
+	started, err := callRetrying(ctx, k, api.Run, run)
 	if err != nil {
 		return Result{}, err
 	}
-	target := api.Target{Session: s.ID}
+	target := api.Target{Session: started.RunID}
 	limited, cancel := in.limit(ctx)
 	defer cancel()
-	result, err := callRetrying(limited, k, api.GetResult, api.ResultRequest{Target: target})
+	result, err := callRetrying(limited, k, api.GetResult, api.ResultRequest{Target: target, Turn: started.Turn})
 	switch {
 	case ctx.Err() != nil: // nobody wants the answer any more
 		tidy, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTime)
@@ -174,7 +176,7 @@ func (k *Kit) run(ctx context.Context, in runInput) (Result, error) {
 	case err != nil && limited.Err() != nil:
 		return asJSON(k.outcome(ctx, target, true))
 	case err == nil && result.Status != harness.Completed:
-		err = fmt.Errorf("the run %s %s: %s", s.ID, result.Status, cmp.Or(result.Error, "agentd_get_transcript shows how far it came"))
+		err = fmt.Errorf("the run %s %s: %s", started.RunID, result.Status, cmp.Or(result.Error, "agentd_get_transcript shows how far it came"))
 	}
 	result.TextTruncated = result.TextTruncated || len(result.Text) > answerBytes
 	result.Text = Clip(result.Text, answerBytes)

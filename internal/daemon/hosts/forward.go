@@ -4,13 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
-	"strings"
 
 	"construct/harness"
 	"construct/internal/api"
 	"construct/internal/client"
-	"construct/internal/daemon/session"
+	"construct/internal/daemon/access"
 )
 
 // Route is a call that belongs to another host.
@@ -20,13 +18,10 @@ type Route struct {
 	body json.RawMessage
 }
 
-// portable are the operations, by the start of their names, that can be aimed at another host.
-var portable = []string{"session.", api.Events.Name, api.Answer.Name, api.SetApprovalMode.Name, "widget.", "worktree.", "loop.", "harness."}
-
 // Route looks at whom a call addresses. It returns nil for a local one.
-func (hs *Hosts) Route(op string, body json.RawMessage) (*Route, error) {
+func (hs *Hosts) Route(op api.Spec, body json.RawMessage) (*Route, error) {
 	var address struct{ Host, Session, ID string }
-	if !slices.ContainsFunc(portable, func(p string) bool { return strings.HasPrefix(op, p) }) || json.Unmarshal(body, &address) != nil {
+	if op.Travel == api.Local || json.Unmarshal(body, &address) != nil {
 		return nil, nil
 	}
 	h, session := hs.split(address.Session)
@@ -53,13 +48,13 @@ func (hs *Hosts) Route(op string, body json.RawMessage) (*Route, error) {
 		}
 	}
 	body, err := json.Marshal(fields)
-	return &Route{h, op, body}, err
+	return &Route{h, op.Name, body}, err
 }
 
 // Forward runs the call there, and gives each item, or the reply, to got. Out is the type of those.
-func Forward[Out any](ctx context.Context, r *Route, by session.Caller, stream bool, got func(Out) error) error {
+func Forward[Out any](ctx context.Context, r *Route, by access.Caller, stream bool, got func(Out) error) error {
 	h := r.host
-	if h.fleet.Scoped(by) {
+	if by.Scoped {
 		return api.Errorf(api.Forbidden, "your scope cannot be enforced on the host %s, so you cannot use it", h.name)
 	}
 	main, err := h.connected(ctx)

@@ -5,6 +5,7 @@ package hosts
 import (
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"reflect"
 	"slices"
@@ -16,13 +17,25 @@ import (
 	"construct/internal/client"
 	"construct/internal/cond"
 	"construct/internal/config"
-	"construct/internal/daemon/session"
+	"construct/internal/daemon/feed"
+	"construct/internal/daemon/problem"
 )
+
+// Options are what the service depends on.
+type Options struct {
+	Feed     *feed.Feed
+	Problems *problem.List
+	AuthSock string           // a link to the ssh agent of the client that attached last
+	Signal   func(api.Signal) // passes a host's signal to the clients
+}
 
 // Hosts is the machines named in the config.
 type Hosts struct {
-	ctx   context.Context
-	fleet *session.Fleet
+	Options
+	Mirrors
+	ctx context.Context
+	// connect opens a connection to a host's daemon.
+	connect func(*host, context.Context, dialOptions) (io.ReadWriteCloser, error)
 
 	mu    sync.Mutex
 	named map[string]*host
@@ -32,7 +45,7 @@ type Hosts struct {
 type host struct {
 	name     string
 	settings config.Host
-	fleet    *session.Fleet
+	hosts    *Hosts
 	ctx      context.Context
 	cancel   context.CancelFunc
 	wanted   chan struct{} // a caller needs the link now
@@ -50,11 +63,13 @@ type host struct {
 }
 
 // New returns no hosts yet. Their links end with ctx.
-func New(ctx context.Context, f *session.Fleet) *Hosts {
-	return &Hosts{ctx: ctx, fleet: f, named: map[string]*host{}}
+func New(ctx context.Context, o Options) *Hosts {
+	hs := &Hosts{Options: o, ctx: ctx, connect: (*host).ssh, named: map[string]*host{}}
+	hs.Mirrors.feed, hs.Mirrors.named = o.Feed, map[string]*mirror{}
+	return hs
 }
 
-// Configure connects to the hosts that are new or changed, and lets go of those that are gone.
+// Configure connects to the hosts that are new or changed, and disconnects from those that are gone.
 func (hs *Hosts) Configure(settings map[string]config.Host) {
 	hs.mu.Lock()
 	defer hs.mu.Unlock()
@@ -62,12 +77,12 @@ func (hs *Hosts) Configure(settings map[string]config.Host) {
 		if !reflect.DeepEqual(h.settings, settings[name]) {
 			h.update(h.cancel)
 			delete(hs.named, name)
-			hs.fleet.DropHost(name)
+			hs.drop(name)
 		}
 	}
 	for name, s := range settings {
 		if hs.named[name] == nil {
-			h := &host{name: name, settings: s, fleet: hs.fleet, wanted: make(chan struct{}, 1), tried: make(chan struct{})}
+			h := &host{name: name, settings: s, hosts: hs, wanted: make(chan struct{}, 1), tried: make(chan struct{})}
 			h.ctx, h.cancel = context.WithCancel(hs.ctx)
 			context.AfterFunc(h.ctx, func() {
 				h.mu.Lock()
@@ -75,8 +90,8 @@ func (hs *Hosts) Configure(settings map[string]config.Host) {
 				h.changed.Broadcast()
 			})
 			hs.named[name] = h
-			hs.fleet.SetHost(api.Host{Name: name, Problem: "connecting"})
-			hs.fleet.Go("following the host "+name, h.keep)
+			hs.disconnect(api.Host{Name: name, Problem: "connecting"})
+			hs.Problems.Go("following the host "+name, h.stayConnected)
 		}
 	}
 }
@@ -113,7 +128,7 @@ func (hs *Hosts) Settle() {
 	}
 }
 
-// update changes the host's state, unless it has been let go, and wakes those who wait on it.
+// update changes the host's state, unless it has been removed, and wakes those who wait on it.
 func (h *host) update(fn func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -141,8 +156,8 @@ const (
 	lastRetry  = 30 * time.Second
 )
 
-// keep holds the link up for as long as the host is configured.
-func (h *host) keep() {
+// stayConnected holds the link up for as long as the host is configured.
+func (h *host) stayConnected() {
 	tried := sync.OnceFunc(func() { close(h.tried) })
 	time.AfterFunc(firstTry, tried)
 	var o dialOptions
@@ -158,9 +173,10 @@ func (h *host) keep() {
 		h.update(func() {
 			h.link, h.problem = nil, err
 			h.attempts++
-			h.fleet.SetHost(api.Host{Name: h.name, Problem: err.Error()})
+			h.hosts.disconnect(api.Host{Name: h.name, Problem: err.Error()})
 		})
-		if tried(); time.Since(began) > lastRetry {
+		tried()
+		if time.Since(began) > lastRetry {
 			delay = firstRetry
 		}
 		select {
@@ -182,7 +198,10 @@ func (h *host) follow(o dialOptions, mirrored func()) error {
 		u.Signals = slices.DeleteFunc(u.Signals, forViewers)
 		h.update(func() {
 			h.link, h.revision = c, u.Revision
-			h.fleet.Mirror(h.name, qualified(h.name, u))
+			h.hosts.apply(h.name, qualified(h.name, u))
+			for _, signal := range u.Signals {
+				h.hosts.Signal(signal)
+			}
 		})
 		mirrored()
 		return nil
@@ -207,7 +226,8 @@ func (h *host) connected(ctx context.Context) (c *client.Client, err error) {
 	}
 	var problem error
 	err = h.await(ctx, func() bool {
-		if c, problem = h.link, h.problem; c == nil && h.attempts <= before {
+		c, problem = h.link, h.problem
+		if c == nil && h.attempts <= before {
 			select {
 			case h.wanted <- struct{}{}:
 			default:

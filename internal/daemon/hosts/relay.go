@@ -9,7 +9,7 @@ import (
 
 	"construct/internal/api"
 	"construct/internal/client"
-	"construct/internal/daemon/session"
+	"construct/internal/daemon/access"
 	"construct/keymap"
 	"construct/term"
 )
@@ -19,8 +19,8 @@ import (
 type Relay struct {
 	hosts  *Hosts
 	ctx    context.Context
-	by     session.Caller
-	viewer *session.Viewer
+	by     access.Caller
+	signal func(api.Signal)
 	rows   func(session string, f term.Frame)
 
 	mu      sync.Mutex
@@ -40,9 +40,9 @@ type typed struct {
 	event   keymap.Event
 }
 
-// NewRelay returns a relay that gives rows to rows, and signals to the viewer, until ctx ends.
-func (hs *Hosts) NewRelay(ctx context.Context, by session.Caller, v *session.Viewer, rows func(string, term.Frame)) *Relay {
-	return &Relay{hosts: hs, ctx: ctx, by: by, viewer: v, rows: rows, windows: map[*host]*window{}}
+// NewRelay returns a relay that gives rows to rows, and signals to signal, until ctx ends.
+func (hs *Hosts) NewRelay(ctx context.Context, by access.Caller, signal func(api.Signal), rows func(string, term.Frame)) *Relay {
+	return &Relay{hosts: hs, ctx: ctx, by: by, signal: signal, rows: rows, windows: map[*host]*window{}}
 }
 
 // SetColors keeps the colours of the client's terminal, for the hosts that it comes to show.
@@ -66,7 +66,7 @@ func (r *Relay) SetView(req api.ViewRequest) {
 		if r.windows[h] == nil {
 			w := &window{changed: make(chan struct{}, 1), input: make(chan typed, 1024)}
 			r.windows[h] = w
-			h.fleet.Go("relaying panes of the host "+h.name, func() { r.keep(h, w) })
+			r.hosts.Problems.Go("relaying panes of the host "+h.name, func() { r.keep(h, w) })
 		}
 	}
 	for h, w := range r.windows {
@@ -93,7 +93,7 @@ func (r *Relay) Input(session string, e keymap.Event) bool {
 	h.mu.Lock()
 	up := h.link != nil
 	h.mu.Unlock()
-	if w != nil && up && !h.fleet.Scoped(r.by) {
+	if w != nil && up && !r.by.Scoped {
 		select {
 		case w.input <- typed{id, e}:
 			return true
@@ -102,7 +102,7 @@ func (r *Relay) Input(session string, e keymap.Event) bool {
 		}
 	}
 	if e.Kind == keymap.KeyEvent || e.Kind == keymap.PasteEvent {
-		r.viewer.Signal(api.Signal{Kind: api.ProblemSignal, Session: session, Text: "the link to " + h.name + " is down, so that was not typed"})
+		r.signal(api.Signal{Kind: api.ProblemSignal, Session: session, Text: "the link to " + h.name + " is down, so that was not typed"})
 	}
 	return true
 }
@@ -145,7 +145,7 @@ func (r *Relay) serve(ctx context.Context, h *host, w *window, c *client.Client)
 		_ = client.Follow(ctx, c, api.Attach, api.AttachRequest{Relay: true}, func(u api.Update) error {
 			for _, s := range qualified(h.name, u).Signals {
 				if forViewers(s) || s.Kind == api.ProblemSignal && s.Session != "" {
-					r.viewer.Signal(s)
+					r.signal(s)
 				}
 			}
 			return nil

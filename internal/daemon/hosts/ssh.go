@@ -49,7 +49,7 @@ func (h *host) dial(ctx context.Context, o dialOptions) (*client.Client, error) 
 			return nil, client.ErrLost
 		}
 		used = true
-		return h.ssh(ctx, o)
+		return h.hosts.connect(h, ctx, o)
 	}, o.agent)
 	if mismatch, ok := errors.AsType[*client.Mismatch](err); ok {
 		err = fmt.Errorf("it runs construct %s, which this one cannot talk to; install the same release on both, and run `construct daemon restart` on each", mismatch.Daemon.Version)
@@ -81,8 +81,8 @@ func sshArgs(settings config.Host, noStart bool) []string {
 func (h *host) ssh(ctx context.Context, o dialOptions) (io.ReadWriteCloser, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	cmd := exec.CommandContext(ctx, "ssh", sshArgs(h.settings, o.noStart)...)
-	if _, err := os.Stat(h.fleet.AuthSock()); err == nil {
-		cmd.Env = append(os.Environ(), "SSH_AUTH_SOCK="+h.fleet.AuthSock())
+	if _, err := os.Stat(h.hosts.AuthSock); err == nil {
+		cmd.Env = append(os.Environ(), "SSH_AUTH_SOCK="+h.hosts.AuthSock)
 	}
 	var stderr lastWords
 	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second

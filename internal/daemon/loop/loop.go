@@ -5,11 +5,10 @@ package loop
 import (
 	"cmp"
 	"crypto/rand"
-	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"construct/internal/api"
@@ -20,7 +19,7 @@ import (
 const (
 	MinEvery      = time.Second
 	MaxPerSession = 100
-	MaxPrompt     = 64 << 10
+	MaxPrompt     = api.MaxLoopPrompt
 )
 
 const format = 1
@@ -34,33 +33,30 @@ type Schedule struct {
 	file *store.File
 	now  func() time.Time
 
-	mu    sync.Mutex
-	loops []api.Loop // replaced, never edited
+	changing sync.Mutex                 // one change, and so one write, at a time; readers do not wait for it
+	loops    atomic.Pointer[[]api.Loop] // replaced, never edited
 }
 
 // Open loads the loops in a file, and says what was wrong with it, if anything.
 func Open(path string) (s *Schedule, problem string) {
 	s = &Schedule{file: store.Open(path, format), now: time.Now}
 	var all stored
-	problem, err := s.file.Load(&all)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return s, err.Error()
-	}
-	s.loops = all.Loops
+	_, problem = s.file.Restore(&all)
+	s.loops.Store(&all.Loops)
 	return s, problem
 }
 
 func (s *Schedule) replace(loops []api.Loop) error {
 	err := s.file.Save(stored{loops})
 	if err == nil {
-		s.loops = loops
+		s.loops.Store(&loops)
 	}
 	return err
 }
 
 // put stores a loop in place of the one with its id, or removes it if it has had all its runs.
 func (s *Schedule) put(l api.Loop) error {
-	loops := slices.Clone(s.loops)
+	loops := s.List("")
 	if i := slices.IndexFunc(loops, func(other api.Loop) bool { return other.ID == l.ID }); i >= 0 {
 		loops[i] = l
 	} else {
@@ -71,24 +67,13 @@ func (s *Schedule) put(l api.Loop) error {
 
 // List returns a session's loops, or all of them, oldest first.
 func (s *Schedule) List(session string) []api.Loop {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.of(session)
-}
-
-func (s *Schedule) of(session string) []api.Loop {
-	return slices.DeleteFunc(append([]api.Loop{}, s.loops...), func(l api.Loop) bool { return session != "" && l.Session != session })
+	all := append([]api.Loop{}, *s.loops.Load()...)
+	return slices.DeleteFunc(all, func(l api.Loop) bool { return session != "" && l.Session != session })
 }
 
 // Get returns the loop with an id, or with a unique prefix of one.
 func (s *Schedule) Get(id string) (api.Loop, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.find(id)
-}
-
-func (s *Schedule) find(id string) (api.Loop, error) {
-	found := slices.DeleteFunc(s.of(""), func(l api.Loop) bool { return id == "" || !strings.HasPrefix(l.ID, id) })
+	found := slices.DeleteFunc(s.List(""), func(l api.Loop) bool { return id == "" || !strings.HasPrefix(l.ID, id) })
 	switch len(found) {
 	case 0:
 		return api.Loop{}, api.Errorf(api.NotFound, "no loop matches %q; `construct loop list` shows them", id)
@@ -100,9 +85,9 @@ func (s *Schedule) find(id string) (api.Loop, error) {
 
 // Create adds a loop to the session with this id. It first runs one interval from now.
 func (s *Schedule) Create(session string, agentOnly bool, r api.LoopRequest) (api.Loop, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.of(session)) >= MaxPerSession {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	if len(s.List(session)) >= MaxPerSession {
 		return api.Loop{}, api.Errorf(api.TooLarge, "session %s has %d loops, which is the limit; remove some", session, MaxPerSession)
 	}
 	return s.edit(api.Loop{ID: strings.ToLower(rand.Text()[:8]), Session: session, AgentOnly: agentOnly}, r)
@@ -110,9 +95,9 @@ func (s *Schedule) Create(session string, agentOnly bool, r api.LoopRequest) (ap
 
 // Update changes what the request sets. A new interval counts from now.
 func (s *Schedule) Update(r api.LoopRequest) (api.Loop, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	l, err := s.find(r.ID)
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	l, err := s.Get(r.ID)
 	if err != nil {
 		return l, err
 	}
@@ -139,21 +124,21 @@ func (s *Schedule) edit(l api.Loop, r api.LoopRequest) (api.Loop, error) {
 
 // Remove removes the loops that match.
 func (s *Schedule) Remove(match func(api.Loop) bool) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !slices.ContainsFunc(s.loops, match) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	if !slices.ContainsFunc(s.List(""), match) {
 		return nil
 	}
-	return s.replace(slices.DeleteFunc(s.of(""), match))
+	return s.replace(slices.DeleteFunc(s.List(""), match))
 }
 
 // Take returns the loops to run now, at most one for each session that is free, and counts them as run:
 // after a crash a prompt is skipped rather than sent twice. It also returns how long it is until another
 // falls due, or zero if none will before a session changes.
 func (s *Schedule) Take(free func(api.Loop) bool) (due []api.Loop, next time.Duration, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	now, loops := s.now(), s.of("")
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	now, loops := s.now(), s.List("")
 	slices.SortStableFunc(loops, func(a, b api.Loop) int { return a.NextAt.Compare(b.NextAt) })
 	for _, l := range loops {
 		taken := slices.ContainsFunc(due, func(d api.Loop) bool { return d.Session == l.Session })

@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"golang.org/x/text/unicode/norm"
 
 	"construct/internal/api"
 	"construct/internal/sys/git"
+	"construct/internal/sys/proc"
 	"construct/internal/sys/textfile"
 )
 
@@ -57,7 +57,7 @@ func Discover(cwd, shared, named string) ([]string, error) {
 	for _, dir := range slices.Compact([]string{git.Resolve(cwd), c.Root, main}) {
 		for _, file := range []string{".construct/shared-rooms", ".agents-room/shared-rooms"} {
 			text, err := textfile.Read(filepath.Join(dir, file), maxListSize)
-			if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+			if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, proc.ErrNotFolder) {
 				return nil, api.Errorf(api.Failure, "reading the shared rooms of %s: %v", dir, err)
 			}
 			for line := range strings.Lines(text) {

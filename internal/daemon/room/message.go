@@ -111,6 +111,7 @@ func (s *Store) Post(c Caller, r api.PostRequest) (api.Posted, error) {
 	}
 	return looking(s, c, r.Room, func(v viewpoint) (api.Posted, error) {
 		if i := slices.IndexFunc(s.messages, func(m *message) bool { return m.Key == r.Key }); i >= 0 && r.Key != "" {
+			s.dirty = true // the first call may not have stored it yet
 			return s.posted(s.messages[i]), nil
 		}
 		msg := &message{Key: r.Key, RoomMessage: api.RoomMessage{
@@ -123,13 +124,10 @@ func (s *Store) Post(c Caller, r api.PostRequest) (api.Posted, error) {
 		if err := s.address(msg, c, v); err != nil {
 			return api.Posted{}, err
 		}
-		path := s.messagePath(msg.ID)
-		if err := save(store.Open(path, format), filepath.Dir(path), msg); err != nil {
-			return api.Posted{}, err
-		}
+		w := s.pending()
+		w.messages = append(w.messages, msg)
 		s.messages, s.lastID = append(s.messages, msg), msg.ID
 		s.trim(msg.Room)
-		s.changed.Broadcast()
 		return s.posted(msg), nil
 	})
 }
@@ -155,11 +153,14 @@ func (s *Store) trim(room string) {
 		if msg.Room != room {
 			return false
 		}
-		if spare--; spare < 0 || slices.ContainsFunc(s.Members, func(m *member) bool { return m.Read < msg.ID && slices.Contains(msg.Recipients, m.ID) }) {
+		spare--
+		waits := func(m *member) bool { return m.Read < msg.ID && slices.Contains(msg.Recipients, m.ID) }
+		if spare < 0 || slices.ContainsFunc(s.Members, waits) {
 			return false
 		}
-		_ = os.Remove(s.messagePath(msg.ID) + ".bak") // there may be no spare
-		return os.Remove(s.messagePath(msg.ID)) == nil
+		w := s.pending()
+		w.dropped = append(w.dropped, msg.ID)
+		return true
 	})
 }
 

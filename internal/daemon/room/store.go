@@ -1,14 +1,16 @@
 // Package room lets the agents in one codebase message each other and claim files. It keeps members,
-// messages and leases, and decides when an agent is to be nudged, held or woken; the daemon does the rest.
+// messages and leases, and decides when an agent is to be nudged, held or woken.
 package room
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -40,12 +42,15 @@ type Store struct {
 	now   func() time.Time
 	alive func(proc.Process) bool
 
+	writing sync.Mutex // one write at a time; mu is not held during it
+
 	mu sync.Mutex
 	state
 	messages []*message // by id
 	lastID   int64
+	dirty    bool   // the running operation has changed something
 	saved    []byte // the state on the disk, to go back to if a change cannot be stored
-	dirty    bool
+	next     *write // what has changed since the last write began
 	refusal  error
 	changed  cond.Cond
 }
@@ -89,26 +94,91 @@ func (s *Store) Changed() <-chan struct{} {
 	return s.changed.Next()
 }
 
+// write is the changes that are stored together.
+type write struct {
+	messages []*message // new ones
+	dropped  []int64    // the ids of messages whose files are to be removed
+	done     bool       // guarded by Store.writing, as is err
+	err      error
+}
+
+// pending returns the write that the running operation's changes will be part of. The caller holds s.mu.
+func (s *Store) pending() *write {
+	if s.next == nil {
+		s.next = new(write)
+	}
+	s.dirty = true
+	return s.next
+}
+
 // transact runs one operation. If it marks the state dirty that is stored, or else wholly undone.
 func transact[T any](s *Store, op func() (T, error)) (result T, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.refusal != nil {
-		return result, s.refusal
-	}
-	s.sweep()
-	result, err = op()
-	if !s.dirty {
+	var w *write
+	func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if err = s.refusal; err != nil {
+			return
+		}
+		s.sweep()
+		result, err = op()
+		if s.dirty {
+			w = s.pending()
+			s.dirty = false
+		}
+	}()
+	if w == nil {
 		return result, err
 	}
-	s.dirty = false
-	if failed := save(s.file, s.dir, &s.state); failed != nil {
-		s.state = state{}
-		return *new(T), errors.Join(failed, json.Unmarshal(s.saved, &s.state))
+	if failed := s.commit(w); failed != nil {
+		return *new(T), failed
 	}
-	s.saved, _ = json.Marshal(s.state) // it was just encoded
-	s.changed.Broadcast()
 	return result, err
+}
+
+// commit returns once a write is on the disk. If it fails, every change since the last good write is undone, and each
+// operation that made one gets the error.
+func (s *Store) commit(w *write) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if w.done {
+		return w.err
+	}
+	s.mu.Lock()
+	text, _ := json.Marshal(s.state) // it holds nothing that cannot be encoded
+	changed := !bytes.Equal(text, s.saved)
+	s.next = nil
+	s.mu.Unlock()
+
+	w.done = true
+	unsaved := w.messages
+	for len(unsaved) > 0 && w.err == nil {
+		path := s.messagePath(unsaved[0].ID)
+		if w.err = save(store.Open(path, format), filepath.Dir(path), unsaved[0]); w.err == nil {
+			unsaved = unsaved[1:]
+		}
+	}
+	if changed && w.err == nil {
+		w.err = save(s.file, s.dir, json.RawMessage(text))
+	}
+	for _, id := range w.dropped { // one that stays is dropped again after the next start
+		_ = os.Remove(s.messagePath(id) + ".bak")
+		_ = os.Remove(s.messagePath(id))
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if w.err == nil {
+		s.saved = text
+		s.changed.Broadcast()
+		return nil
+	}
+	if later := s.next; later != nil {
+		later.done, later.err, unsaved, s.next = true, w.err, slices.Concat(unsaved, later.messages), nil
+	}
+	s.messages = slices.DeleteFunc(s.messages, func(m *message) bool { return slices.Contains(unsaved, m) })
+	s.state = state{}
+	return errors.Join(w.err, json.Unmarshal(s.saved, &s.state))
 }
 
 func (s *Store) do(op func() error) error {

@@ -4,19 +4,45 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"construct/harness"
 	"construct/internal/api"
+	"construct/internal/daemon/access"
 	"construct/internal/daemon/launch"
-	"construct/internal/sys/git"
 )
 
 // Create starts a new session. If it cannot be started, nothing of it is left.
-func (f *Fleet) Create(ctx context.Context, by Caller, req api.CreateRequest) (api.Session, error) {
-	cfg, err := f.Reload()
+func (f *Service) Create(ctx context.Context, by access.Caller, req api.CreateRequest) (api.Session, error) {
+	return f.create(ctx, by, req, "")
+}
+
+// Run starts a session that ends after one headless turn, or finds the one with the request's key, and waits for that
+// turn's result.
+func (f *Service) Run(ctx context.Context, by access.Caller, req api.RunRequest) (api.Result, error) {
+	var id string
+	for _, s := range f.all() {
+		if req.Key != "" && s.RunKey == req.Key {
+			id = s.ID
+		}
+	}
+	if id == "" {
+		req.Once = true
+		s, err := f.create(ctx, by, req.CreateRequest, req.Key)
+		if err != nil {
+			return api.Result{}, err
+		}
+		id = s.ID
+	}
+	return f.Result(ctx, by, api.ResultRequest{Target: api.Target{Session: id}, Turn: 1, NoWait: req.Detach})
+}
+
+func (f *Service) create(ctx context.Context, by access.Caller, req api.CreateRequest, key string) (api.Session, error) {
+	cfg, err := f.Config.Reload()
 	if err != nil {
 		return api.Session{}, err
 	}
@@ -24,38 +50,51 @@ func (f *Fleet) Create(ctx context.Context, by Caller, req api.CreateRequest) (a
 		return api.Session{}, err
 	}
 	req.Harness = cmp.Or(req.Harness, cfg.DefaultHarness)
-	m, err := f.descend(by, &req)
+	r, err := f.inherit(by, &req)
 	if err != nil {
 		return api.Session{}, err
 	}
 	inherited := f.inherited(req.Inherit, by.Session)
 	plan, err := launch.Decide(cfg, req, inherited)
+	if err == nil && r.ApprovalMode != api.AlwaysApprove && r.Inherited.needsGate(plan, inherited) {
+		req.Gate = true
+		if plan, err = launch.Decide(cfg, req, inherited); err != nil {
+			err = api.Errorf(api.Forbidden, "your calls need a person's approval, so your child's must too, but %v", err)
+		}
+	}
 	if err != nil {
 		return api.Session{}, err
 	}
-	m.ID, m.Harness, m.Mode, m.Cwd, m.Scope, m.Model = newID(8), req.Harness, plan.Mode, plan.Cwd, plan.Scope, plan.Model
-	m.Title, m.Named, m.Group = cmp.Or(req.Title, defaultTitle(plan, req.Prompt)), req.Title != "", req.Group
-	m.Recipe, m.Size, m.Once, m.Timeout = plan.Recipe, req.Size, req.Once, req.Timeout
-	m.Rooms = Rooms{req.Room, req.Also, req.Autonomy}
-	if !by.Agent && m.Harness == "smith" && inherited.Merge(req.Env...).Get("CONSTRUCT_SMITH_AUTOMODE") == "1" {
-		m.ApprovalMode = api.AlwaysApprove
+	a := plan.Adapter
+	if req.Once && strings.TrimSpace(req.Prompt) == "" && needsPrompt(plan) {
+		return api.Session{}, api.Errorf(api.Invalid, "there is nothing to run; give a prompt")
 	}
+	r.ID, r.Harness, r.Mode, r.Cwd, r.Scope, r.Model = newID(8), req.Harness, plan.Mode, plan.Cwd, plan.Scope, plan.Model
+	r.Title, r.Named, r.Group = cmp.Or(req.Title, defaultTitle(plan, req.Prompt)), req.Title != "", req.Group
+	r.Recipe, r.Size, r.Once, r.RunKey, r.Timeout = plan.Recipe, req.Size, req.Once, key, req.Timeout
+	r.Rooms = Rooms{req.Room, req.Also, req.Autonomy}
+	if !by.Agent && a.AutoApproveVar != "" && inherited.Merge(req.Env...).Get(a.AutoApproveVar) == "1" {
+		r.ApprovalMode = api.AlwaysApprove
+	}
+	var worktree *WorktreeRequest
 	if req.Worktree || req.Branch != "" {
-		w, cwd, err := git.Create(ctx, git.Request{
-			Cwd: m.Cwd, Dir: filepath.Join(f.Dirs.Data, "worktrees", m.ID), Branch: req.Branch,
-			Name: cmp.Or(req.Title, m.Harness+"-"+m.ID), Setup: cfg.Worktree.Setup, Env: inherited,
-		})
-		if err != nil {
-			return api.Session{}, err
-		}
-		m.Worktree, m.Cwd = &w, cwd
+		worktree = &WorktreeRequest{Cwd: r.Cwd, Branch: req.Branch, Name: cmp.Or(req.Title, r.Harness+"-"+r.ID)}
+		worktree.CopyChanges = req.CopyChanges
 	}
-	return f.add(ctx, m, startup{inherited: inherited, prompt: req.Prompt, by: by})
+	return f.startNew(ctx, r, worktree, startup{inherited: inherited, prompt: req.Prompt, by: by})
+}
+
+// needsPrompt reports whether a run would have nothing to do without a prompt.
+func needsPrompt(p launch.Plan) bool {
+	if p.Adapter.Agent {
+		return p.Adapter.Kind != harness.KindProgram // a program from the config is a command in itself
+	}
+	return len(p.Args) == 0
 }
 
 func defaultTitle(p launch.Plan, prompt string) string {
 	switch {
-	case p.Adapter.ID == "exec" && len(p.Args) > 0:
+	case p.Adapter.Kind == harness.KindProgram && !p.Adapter.Agent && len(p.Args) > 0:
 		return clip(filepath.Base(p.Args[0]), 60)
 	case clip(prompt, 60) != "":
 		return clip(prompt, 60)
@@ -63,68 +102,84 @@ func defaultTitle(p launch.Plan, prompt string) string {
 	return p.Adapter.ID
 }
 
-// Fork starts a new session on a copy of another's conversation.
-func (f *Fleet) Fork(ctx context.Context, by Caller, req api.RestartRequest) (api.Session, error) {
-	s, err := f.reach(by, req.Session)
+// Fork starts a new session on a copy of another's conversation. If that has a worktree, the fork gets a copy of it.
+func (f *Service) Fork(ctx context.Context, by access.Caller, req api.RestartRequest) (api.Session, error) {
+	s, err := f.findWritable(by, req.Session)
 	if err != nil {
 		return api.Session{}, err
 	}
 	if !launch.Can(s.adapter, s.Mode, harness.CanFork) {
 		return api.Session{}, api.Errorf(api.Failure, "%s cannot fork a conversation in %s mode", s.Harness, s.Mode)
 	}
-	m, err := f.descend(by, &api.CreateRequest{Harness: s.Harness})
+	r, err := f.inherit(by, &api.CreateRequest{Harness: s.Harness})
 	if err != nil {
 		return api.Session{}, err
 	}
-	f.locked(func() {
-		m.ID, m.Harness, m.Mode, m.Cwd, m.Scope, m.Model = newID(8), s.Harness, s.Mode, s.Cwd, s.Scope, s.Recipe.Model
-		m.Title, m.Named, m.Group = clip(s.Title, api.MaxName-7)+" (fork)", true, s.Group
-		m.Recipe, m.Size, m.Rooms, m.Depth, m.ForkedFrom = s.Recipe, s.Size, s.Rooms, max(m.Depth, s.Depth), s.ID
+	var worktree *WorktreeRequest
+	s.locked(func() {
+		r.ID, r.Harness, r.Mode, r.Cwd, r.Scope, r.Model = newID(8), s.Harness, s.Mode, s.Cwd, s.Scope, s.Recipe.Model
+		r.Title, r.Named, r.Group = clip(s.Title, api.MaxName-7)+" (fork)", true, s.Group
+		r.Recipe, r.Size, r.Rooms, r.Depth, r.ForkedFrom = s.Recipe, s.Size, s.Rooms, max(r.Depth, s.Depth), s.ID
 		if s.Turn > 0 || s.ForkedFrom != "" {
-			m.ForkOf = cmp.Or(s.ForkOf, s.ProviderSessionID)
+			r.ForkOf = cmp.Or(s.ForkOf, s.ProviderSessionID)
+		}
+		switch {
+		case s.Worktree != nil:
+			worktree = &WorktreeRequest{Cwd: s.Cwd, Name: r.Title, Like: (*api.Worktree)(s.Worktree), CopyChanges: true}
+		case s.Removed != nil:
+			worktree = new(s.Removed.request())
+			worktree.Name = r.Title
 		}
 	})
-	if m.ForkOf == "" {
+	if r.ForkOf == "" {
 		return api.Session{}, api.Errorf(api.Failure, "session %s has no conversation to fork yet; send it a prompt first", s.ID)
 	}
-	m.Lineage = []string{m.ForkOf}
-	return f.add(ctx, m, startup{inherited: f.inherited(req.Inherit, s.ID), by: by})
+	r.Lineage, r.Recipe.Gate = []string{r.ForkOf}, r.Recipe.Gate || r.Inherited.Flag
+	return f.startNew(ctx, r, worktree, startup{inherited: f.inherited(req.Inherit, s.ID), by: by})
 }
 
-// add makes a session's folder, lists it and starts it.
-func (f *Fleet) add(ctx context.Context, m meta, how startup) (api.Session, error) {
-	s, err := f.register(m)
-	if err == nil {
-		how.fresh = true
-		if err = s.start(ctx, how); err == nil {
-			return s.snapshot(), nil
+// startNew makes a session's worktree, if it is to have one, and its folder, and lists it and starts it.
+func (f *Service) startNew(ctx context.Context, r record, w *WorktreeRequest, how startup) (view api.Session, err error) {
+	begin := func() error {
+		s, err := f.register(r)
+		if err != nil {
+			return err
 		}
-		err = errors.Join(err, s.remove())
+		how.fresh = true
+		if err := s.start(ctx, how); err != nil {
+			return errors.Join(err, s.remove())
+		}
+		view = s.snapshot()
+		return nil
 	}
-	if m.Worktree != nil {
-		err = errors.Join(err, git.Remove(context.WithoutCancel(ctx), *m.Worktree, true))
+	if w == nil {
+		err = begin()
+		return view, err
 	}
-	return api.Session{}, err
-}
-
-func (f *Fleet) register(m meta) (*session, error) {
-	m.CreatedAt, m.StateSince, m.State = time.Now(), time.Now(), harness.Starting
-	m.Rank, m.History = m.CreatedAt.UnixMicro(), f.Config().History
-	if err := os.MkdirAll(f.Dirs.Widgets(m.ID), 0o700); err != nil {
-		return nil, err
-	}
-	s, err := f.newSession(m)
-	if err != nil {
-		return nil, err
-	}
-	f.enlist(s)
-	return s, nil
-}
-
-func (f *Fleet) enlist(s *session) {
-	f.locked(func() {
-		f.sessions[s.ID], s.published = s, s.view()
-		f.stamp(&s.rev)
-		f.stamp(&f.rev.order)
+	w.Session, w.Env = r.ID, how.inherited
+	err = f.peers.Worktrees.Create(ctx, *w, func(made api.Worktree, cwd string) error {
+		r.Worktree, r.Cwd = new(storedWorktree(made)), cwd
+		return begin()
 	})
+	return view, err
+}
+
+func (f *Service) register(r record) (*Session, error) {
+	r.CreatedAt, r.StateSince, r.State = time.Now(), time.Now(), harness.Starting
+	r.Rank, r.History = r.CreatedAt.UnixMicro(), f.Config.Get().History
+	err := os.MkdirAll(f.Dirs.Widgets(r.ID), 0o700)
+	var s *Session
+	if err == nil {
+		s, err = f.newSession(r)
+	}
+	if err != nil {
+		_ = os.RemoveAll(f.Dirs.Session(r.ID)) // it holds nothing yet
+		return nil, fmt.Errorf("cannot store a new session: %w", err)
+	}
+	f.add(s)
+	// The group's mode may have been set while this member was being made, and not yet listed.
+	if group, ok := f.Lookup(r.Parent); ok && group.adapter.Kind == harness.KindGroup {
+		group.locked(func() { s.update(func() { s.ApprovalMode = group.ApprovalMode }) })
+	}
+	return s, nil
 }

@@ -19,7 +19,7 @@ const (
 )
 
 // inherited picks the environment to start from: the caller's, else the one that a session had, else the daemon's.
-func (f *Fleet) inherited(callers []string, session string) harness.Env {
+func (f *Service) inherited(callers []string, session string) harness.Env {
 	if len(callers) > 0 {
 		return callers
 	}
@@ -27,7 +27,7 @@ func (f *Fleet) inherited(callers []string, session string) harness.Env {
 }
 
 // Env returns the environment that a session was last started with or, if that is no longer known, the daemon's.
-func (f *Fleet) Env(session string) harness.Env {
+func (f *Service) Env(session string) harness.Env {
 	if session != "" {
 		if env, err := f.Keeper.Env(session); err == nil && len(env) > 0 {
 			return env
@@ -37,16 +37,16 @@ func (f *Fleet) Env(session string) harness.Env {
 }
 
 // environ builds the whole environment of a session's child.
-func (s *session) environ(inherited harness.Env, cwd string, resumed bool) (harness.Env, error) {
-	f := s.fleet
-	env, err := s.Recipe.Environ(f.Config(), s.adapter, inherited)
+func (s *Session) environ(inherited harness.Env, cwd string, resumed bool) (harness.Env, error) {
+	f := s.service
+	env, err := s.Recipe.Environ(f.Config.Get(), s.adapter, inherited)
 	if err != nil {
 		return nil, err
 	}
 	own := filepath.Dir(keeper.Self(f.Dirs))
 	path := slices.DeleteFunc(filepath.SplitList(env.Get("PATH")), func(dir string) bool { return dir == own })
 	notes, widgets := memory.For(f.Dirs, cwd), f.Dirs.Widgets(s.ID)
-	s.report(notes.Make())
+	f.Problems.Track("making the memory files", notes.Make())
 	env = env.Merge(f.Dirs.Env()...).Merge(
 		sessionVar+"="+s.ID, "PWD="+cwd, "PATH="+strings.Join(append([]string{own}, path...), ":"),
 		widgetsVar+"="+widgets, "CONSTRUCT_AUTO_APPROVE_PATHS="+widgets,
@@ -56,17 +56,17 @@ func (s *session) environ(inherited harness.Env, cwd string, resumed bool) (harn
 		env = env.With("CONSTRUCT_RESUME", "1")
 	}
 	if harness.Env(s.Recipe.Env).Get("SSH_AUTH_SOCK") == "" {
-		f.pointAuthSock(env.Get("SSH_AUTH_SOCK"), false)
+		f.PointAuthSock(env.Get("SSH_AUTH_SOCK"), false)
 		env = env.With("SSH_AUTH_SOCK", f.AuthSock())
 	}
 	return env, nil
 }
 
 // AuthSock is a link to the ssh agent of the client that attached last, so that old panes reach a new agent.
-func (f *Fleet) AuthSock() string { return strings.TrimSuffix(f.Dirs.Socket(), ".sock") + ".ssh" }
+func (f *Service) AuthSock() string { return strings.TrimSuffix(f.Dirs.Socket(), ".sock") + ".ssh" }
 
-// pointAuthSock moves the link. Unless forced, it leaves one that still leads somewhere.
-func (f *Fleet) pointAuthSock(target string, force bool) {
+// PointAuthSock moves the link. Unless forced, it leaves one that still leads somewhere.
+func (f *Service) PointAuthSock(target string, force bool) {
 	link := f.AuthSock()
 	if _, err := os.Stat(link); target == "" || target == link || err == nil && !force {
 		return
@@ -77,19 +77,19 @@ func (f *Fleet) pointAuthSock(target string, force bool) {
 		err = os.Rename(next, link)
 	}
 	if err != nil {
-		f.Problem("panes may not reach your ssh agent: " + err.Error())
+		f.Problems.Add("panes may not reach your ssh agent: " + err.Error())
 	}
 }
 
 // spec describes the session to its adapter.
-func (s *session) spec(env harness.Env) harness.Spec {
-	f, r := s.fleet, s.Recipe
+func (s *Session) spec(env harness.Env) harness.Spec {
+	f, r := s.service, s.Recipe
 	spec := harness.Spec{
 		SessionID: s.ID, Command: slices.Clone(r.Command), Args: r.Args, Env: env, Model: r.Model, Gate: r.Gate, AllowAll: r.AllowAll,
 		Self: keeper.Self(f.Dirs), Dir: filepath.Join(f.Dirs.Session(s.ID), "harness"), ConfigDir: f.Dirs.Config,
 		ApprovePaths: []string{f.Dirs.Widgets(s.ID)},
 	}
-	f.locked(func() {
+	s.locked(func() {
 		spec.Cwd, spec.Scope = s.Cwd, s.Scope
 		switch {
 		case s.ForkOf != "":

@@ -10,6 +10,7 @@ import (
 
 	"construct/harness"
 	"construct/internal/api"
+	"construct/internal/daemon/access"
 	"construct/internal/daemon/launch"
 	"construct/internal/sys/proc"
 	"construct/keymap"
@@ -34,13 +35,17 @@ func (c *child) observe(o *observer, a *harness.Adapter, start func(harness.Watc
 	o.child, o.turns = c, a != nil && a.Agent && !launch.Plain(a)
 	w := harness.Watch{Spec: c.spec, PID: pid, ByHand: byHand}
 	if byHand {
-		w.Spec = harness.Spec{SessionID: s.ID, Cwd: proc.Cwd(pid), Env: proc.Environ(pid), Self: c.spec.Self, Dir: c.spec.Dir, ConfigDir: c.spec.ConfigDir}
+		w.Spec = harness.Spec{
+			SessionID: s.ID, Cwd: proc.Cwd(pid), Env: proc.Environ(pid),
+			Self: c.spec.Self, Dir: c.spec.Dir, ConfigDir: c.spec.ConfigDir,
+		}
 		if argv := proc.Argv(pid); len(argv) > 0 {
 			w.Spec.Command, w.Spec.Args = argv[:1], argv[1:]
 		}
 	}
 	s.change(func() {
-		if w.Memory = s.Memory; !byHand {
+		w.Memory = s.Memory
+		if !byHand {
 			w.ID = s.ProviderSessionID
 		} else if a != nil {
 			s.Agent = a.ID
@@ -50,9 +55,10 @@ func (c *child) observe(o *observer, a *harness.Adapter, start func(harness.Watc
 		// Without a keyboard protocol, every agent that we know takes a line feed for a new line.
 		c.console.With(func(t *term.Terminal) { t.SetNewline("\n") })
 	}
-	if o.Observer = start(w, pane{o}); o.Observer != nil {
+	o.Observer = start(w, pane{o})
+	if o.Observer != nil {
 		c.observer.Store(o)
-		c.stir()
+		c.scheduleProbe()
 	}
 }
 
@@ -62,14 +68,15 @@ func (c *child) unobserve(exited bool) {
 		return
 	}
 	defer o.closed.Store(true)
-	defer c.session.fleet.Guard("closing the observer of session " + c.session.ID)
+	defer c.session.service.Problems.Guard("closing the observer of session " + c.session.ID)
 	o.Close(exited)
 	if s := c.session; o.byHand && exited {
 		c.console.With(func(t *term.Terminal) { t.SetNewline("") })
+		s.service.peers.Approvals.WithdrawAll(s.ID)
 		s.change(func() {
-			s.abandon(harness.Cancelled, "")
+			s.endTurn(harness.Event{Type: harness.TurnEnded, Status: harness.Cancelled})
 			s.Agent, s.Memory, s.Model, s.Context, s.Tally = "", nil, "", harness.Context{}, harness.Tally{}
-			if !c.submitting { // or else submit says what became of it
+			if c.submitting == "" { // or else submit says what became of it
 				c.awaited = ""
 			}
 		})
@@ -79,20 +86,24 @@ func (c *child) unobserve(exited bool) {
 // pane is what an observer may do to its session.
 type pane struct{ o *observer }
 
-func (p pane) change(fn func(s *session)) {
+func (p pane) change(fn func(s *Session)) {
 	if s := p.o.child.session; !p.o.closed.Load() {
 		s.change(func() { fn(s) })
 	}
 }
 
 func (p pane) Ask(ctx context.Context, r harness.Request) (harness.Decision, error) {
-	return p.o.child.session.ask(ctx, r)
+	s := p.o.child.session
+	return s.service.peers.Approvals.Ask(ctx, s.ID, r)
 }
 
 func (p pane) View() (v harness.View) {
 	p.o.child.console.With(func(t *term.Terminal) {
 		cursor := t.Cursor()
-		v = harness.View{Title: t.Title(), CursorX: cursor.X, CursorY: cursor.Y, CursorVisible: cursor.Visible, Status: t.Status(), BracketedPaste: t.Modes().BracketedPaste}
+		v = harness.View{
+			Title: t.Title(), CursorX: cursor.X, CursorY: cursor.Y, CursorVisible: cursor.Visible,
+			Status: t.Status(), BracketedPaste: t.Modes().BracketedPaste,
+		}
 		for _, row := range t.Screen() {
 			v.Lines = append(v.Lines, strings.TrimRight(term.Plain(row.Spans), " "))
 		}
@@ -106,9 +117,11 @@ func (p pane) Report(r harness.Reading) {
 	r.Detail, r.Seen = oneLine(r.Detail), oneLine(r.Seen)
 	var same bool
 	s := p.o.child.session
-	if s.fleet.locked(func() { same = s.Reading == r }); !same {
-		p.change(func(s *session) {
-			if s.Reading = r; r.State != harness.Idle {
+	s.locked(func() { same = s.Reading == r })
+	if !same {
+		p.change(func(s *Session) {
+			s.Reading = r
+			if r.State != harness.Idle {
 				p.o.child.lineSent = time.Time{}
 			}
 		})
@@ -116,29 +129,29 @@ func (p pane) Report(r harness.Reading) {
 }
 
 func (p pane) Emit(records ...harness.Record) {
-	p.change(func(s *session) {
+	p.change(func(s *Session) {
 		for _, r := range records {
-			s.record(r)
+			s.addEvent(r)
 		}
 	})
 }
 
-func (p pane) Identify(id string) { p.change(func(s *session) { s.identify(id) }) }
+func (p pane) Identify(id string) { p.change(func(s *Session) { s.identify(id) }) }
 
 func (p pane) Retitle(title string) {
 	if !p.o.byHand {
-		p.change(func(s *session) { s.retitle(title) })
+		p.change(func(s *Session) { s.retitle(title) })
 	}
 }
 
 func (p pane) Regate(g harness.Gate) {
 	if !p.o.byHand {
-		p.change(func(s *session) { s.GatedBy = g })
+		p.change(func(s *Session) { s.GatedBy = g })
 	}
 }
 
 func (p pane) Remember(memory json.RawMessage) {
-	p.change(func(s *session) { s.Memory = asJSON(memory) })
+	p.change(func(s *Session) { s.Memory = asJSON(memory) })
 }
 
 func (p pane) Subagent(sub harness.Subagent, records ...harness.Record) {
@@ -148,17 +161,19 @@ func (p pane) Subagent(sub harness.Subagent, records ...harness.Record) {
 }
 
 func (p pane) Withdraw(key string, v harness.Verdict) {
-	p.o.child.session.settle(key, harness.Decision{Verdict: v})
+	s := p.o.child.session
+	s.service.peers.Approvals.Settle(s.ID, key, harness.Decision{Verdict: v})
 }
 
 // Hook passes the call of an injected hook to the observer of the caller's session, and returns what it is to print.
-func (f *Fleet) Hook(ctx context.Context, by Caller, call harness.HookCall) ([]byte, error) {
-	s, err := f.own(by)
+func (f *Service) Hook(ctx context.Context, by access.Caller, call harness.HookCall) ([]byte, error) {
+	s, err := f.find(by.Session)
 	if err != nil {
 		return nil, err
 	}
 	var c *child
-	if f.locked(func() { c = s.child }); c == nil {
+	s.locked(func() { c = s.child })
+	if c == nil {
 		return nil, nil
 	}
 	<-c.started
@@ -174,14 +189,15 @@ func (f *Fleet) Hook(ctx context.Context, by Caller, call harness.HookCall) ([]b
 }
 
 // Explain says which signal decided a session's state, and what the others say.
-func (f *Fleet) Explain(ref string) (e api.Explanation, err error) {
-	s, err := f.find(ref)
+func (f *Service) Explain(req api.Target) (e api.Explanation, err error) {
+	s, err := f.find(req.Session)
 	if err != nil {
 		return e, err
 	}
-	f.locked(func() {
-		if e.Reading = (harness.Reading{State: s.State, Detail: s.Detail, Signal: "process", Seen: "it is gone"}); s.Alive {
-			e.Reading = s.judge()
+	s.locked(func() {
+		e.Reading = harness.Reading{State: s.State, Detail: s.Detail, Signal: "process", Seen: "it is gone"}
+		if s.Alive {
+			e.Reading = s.currentReading()
 		}
 	})
 	if c := s.running.Load(); c != nil {

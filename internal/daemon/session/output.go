@@ -7,80 +7,27 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"construct/harness"
 	"construct/internal/api"
+	"construct/internal/cond"
+	"construct/internal/daemon/access"
 	"construct/term"
 )
 
-// watchers are the channels to poke when a session prints.
-type watchers struct {
-	mu   sync.Mutex
-	list []chan<- struct{}
-}
-
-func (w *watchers) add(c chan<- struct{}) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.list = append(w.list, c)
-}
-
-func (w *watchers) remove(c chan<- struct{}) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if i := slices.Index(w.list, c); i >= 0 {
-		w.list = slices.Delete(w.list, i, i+1)
-	}
-}
-
-func (w *watchers) poke() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, c := range w.list {
-		poke(c)
-	}
-}
-
-func poke(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
-// output runs after every read from the session's PTY.
-func (s *session) output(notices []term.Notice) {
-	if p := s.typedIn.Swap(nil); p != nil {
-		p.echo()
-	}
-	s.watchers.poke()
-	if c := s.running.Load(); c != nil {
-		c.probe.printed.Store(time.Now().UnixNano())
-		for _, n := range notices {
-			if n.Kind == term.CommandNotice {
-				c.marked(n.Text)
-			}
-		}
-		c.stir()
-	}
-	if len(notices) > 0 {
-		s.fleet.locked(func() { s.relay(notices) })
-	}
-}
-
 // Output returns a session's text.
-func (f *Fleet) Output(req api.OutputRequest) (string, error) {
+func (f *Service) Output(req api.OutputRequest) (api.Text, error) {
 	s, err := f.find(req.Session)
 	if err != nil {
-		return "", err
+		return api.Text{}, err
 	}
-	return s.text(req)
+	text, err := s.text(req)
+	return api.Text{Text: text}, err
 }
 
-func (s *session) text(req api.OutputRequest) (string, error) {
-	c, err := s.console()
+func (s *Session) text(req api.OutputRequest) (string, error) {
+	c, err := s.Console()
 	if err != nil {
 		return "", err
 	}
@@ -98,9 +45,7 @@ func (s *session) text(req api.OutputRequest) (string, error) {
 		}
 		lines = page.Lines
 	}
-	for len(lines) > 0 && strings.TrimSpace(term.Plain(lines[len(lines)-1])) == "" {
-		lines = lines[:len(lines)-1]
-	}
+	lines = trimBlank(lines)
 	if req.Lines > 0 {
 		lines = tail(lines, req.Lines)
 	}
@@ -117,12 +62,12 @@ func (s *session) text(req api.OutputRequest) (string, error) {
 }
 
 // Scrollback returns a page of a session's lines, for copy mode.
-func (f *Fleet) Scrollback(req api.ScrollbackRequest) (page api.Page, err error) {
+func (f *Service) Scrollback(req api.ScrollbackRequest) (page api.Page, err error) {
 	s, err := f.find(req.Session)
 	if err != nil {
 		return page, err
 	}
-	c, err := s.console()
+	c, err := s.Console()
 	if err != nil {
 		return page, err
 	}
@@ -134,7 +79,7 @@ func (f *Fleet) Scrollback(req api.ScrollbackRequest) (page api.Page, err error)
 }
 
 // Wait returns once a session has printed some text, or is in one of some states, or both.
-func (f *Fleet) Wait(ctx context.Context, req api.WaitRequest) (view api.Session, err error) {
+func (f *Service) Wait(ctx context.Context, _ access.Caller, req api.WaitRequest) (view api.Session, err error) {
 	s, err := f.find(req.Session)
 	if err != nil {
 		return view, err
@@ -154,7 +99,7 @@ func (f *Fleet) Wait(ctx context.Context, req api.WaitRequest) (view api.Session
 		states = []harness.State{harness.Blocked, harness.Idle, harness.Done, harness.Errored}
 	}
 	err = s.await(ctx, func() bool {
-		view = s.published
+		view = s.snapshot()
 		return slices.Contains(states, view.State) || view.State.Ended()
 	})
 	if err == nil && !slices.Contains(states, view.State) {
@@ -163,18 +108,18 @@ func (f *Fleet) Wait(ctx context.Context, req api.WaitRequest) (view api.Session
 	return view, err
 }
 
-func (s *session) awaitText(ctx context.Context, expression string) error {
+func (s *Session) awaitText(ctx context.Context, expression string) error {
 	pattern, err := regexp.Compile("(?m)" + expression)
 	if err != nil {
 		return api.Errorf(api.Invalid, "%q is not a regular expression: %v", expression, err)
 	}
-	printed := make(chan struct{}, 1)
-	s.watchers.add(printed)
-	defer s.watchers.remove(printed)
+	printed := cond.NewFlag()
+	s.Watch(printed)
+	defer s.Unwatch(printed)
 	for {
 		var changed <-chan struct{}
 		var ended bool
-		s.fleet.locked(func() { changed, ended = s.changed.Next(), s.State.Ended() })
+		s.locked(func() { changed, ended = s.changed.Next(), s.State.Ended() })
 		began := time.Now()
 		text, err := s.text(api.OutputRequest{})
 		switch {

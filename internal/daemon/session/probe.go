@@ -35,35 +35,32 @@ const (
 
 var followUps = []time.Duration{250 * time.Millisecond, time.Second}
 
-// OnQuiet sets what is told when a pane has fallen quiet after output, as after a quick command. It must not block.
-func (f *Fleet) OnQuiet(fn func(id string)) { f.onQuiet.Store(&fn) }
-
-// stir is on the path of every key and every read, so it only arms a timer.
-func (c *child) stir() {
-	if !c.session.driven() && c.probe.armed.CompareAndSwap(false, true) {
+// scheduleProbe is on the path of every key and every read, so it only arms a timer.
+func (c *child) scheduleProbe() {
+	if !c.session.hasRunner() && c.probe.armed.CompareAndSwap(false, true) {
 		time.AfterFunc(probeDelay, func() {
 			c.probe.armed.Store(false)
-			c.look(0)
+			c.inspect(0)
 		})
 	}
 }
 
-func (c *child) look(round int) {
+func (c *child) inspect(round int) {
 	s := c.session
-	defer s.fleet.Guard("reading the state of session " + s.ID)
+	defer s.service.Problems.Guard("reading the state of session " + s.ID)
 	c.probing.Lock()
 	defer c.probing.Unlock()
 	if s.running.Load() != c {
 		return
 	}
 	if s.adapter.TUI.Observe == nil {
-		c.lookAtProcess()
+		c.inspectProcess()
 	}
 	if o := c.observer.Load(); o != nil && round == 0 {
 		o.Changed()
 	}
-	if fn := s.fleet.onQuiet.Load(); fn != nil && round == 1 {
-		(*fn)(s.ID)
+	if round == 1 {
+		s.service.emit(Event{Kind: Quiet, Session: s.snapshot()})
 	}
 	if !c.lineSettled() {
 		round = 0
@@ -72,7 +69,7 @@ func (c *child) look(round int) {
 		c.probe.again.Stop()
 	}
 	if round < len(followUps) {
-		c.probe.again = time.AfterFunc(followUps[round], func() { c.look(round + 1) })
+		c.probe.again = time.AfterFunc(followUps[round], func() { c.inspect(round + 1) })
 	}
 }
 
@@ -80,7 +77,7 @@ func (c *child) look(round int) {
 func (c *child) lineSettled() bool {
 	s := c.session
 	var sent time.Time
-	s.fleet.locked(func() { sent = c.lineSent })
+	s.locked(func() { sent = c.lineSent })
 	if sent.IsZero() {
 		return true
 	}
@@ -96,31 +93,32 @@ func (c *child) lineSettled() bool {
 	return true
 }
 
-// lookAtProcess reads the state of a shell or a plain program from who holds the terminal, and notices an agent there.
-func (c *child) lookAtProcess() {
+// inspectProcess reads the state of a shell or a plain program from who holds the terminal, and notices an agent there.
+func (c *child) inspectProcess() {
 	s, p := c.session, &c.probe
-	var pasting, reporting bool
+	var pasting bool
+	var status []string
 	var named string
 	c.console.With(func(t *term.Terminal) {
-		pasting, reporting, named = t.Modes().BracketedPaste, len(t.Status()) > 0, t.Cwd()
+		pasting, status, named = t.Modes().BracketedPaste, t.Status(), t.Cwd()
 	})
 	front := cmp.Or(c.console.Foreground(), c.pid)
 	var oneOff, once bool
 	var before harness.Reading
 	var cwd string
-	s.fleet.locked(func() { oneOff, once, before, cwd = s.OneOff, s.Once, s.Reading, s.Cwd })
+	s.locked(func() { oneOff, once, before, cwd = s.OneOff, s.Once, s.Reading, s.Cwd })
 	if front == c.pid && p.foreground != c.pid && p.foreground != 0 {
 		c.typing.forget()
 	}
 	// A run's one turn is the whole program, whatever goes on inside it.
-	if !once && c.noticeAgent(front, reporting, oneOff) {
+	if !once && c.noticeAgent(front, status, oneOff) {
 		return
 	}
 	r := harness.Reading{State: harness.Working, Signal: "process", Seen: "it has not exited"}
 	moved := cwd
 	if !oneOff {
 		r = c.shellReading(pasting)
-		if s.Harness == "shell" {
+		if s.isShell() {
 			moved = cmp.Or(c.shellFolder(named), cwd)
 		}
 	}
@@ -129,9 +127,9 @@ func (c *child) lookAtProcess() {
 	}
 }
 
-// noticeAgent follows the program in the foreground if it is an agent or reports its own state, and says whether it does.
-func (c *child) noticeAgent(front int, reporting, oneOff bool) bool {
-	p := &c.probe
+// noticeAgent follows the program in the foreground if it is an agent or reports its own state, and says whether so.
+func (c *child) noticeAgent(front int, status []string, oneOff bool) bool {
+	p, reporting := &c.probe, len(status) > 0
 	o := c.observer.Load()
 	if o != nil && (o.pid != front || !o.turns && !reporting) {
 		c.unobserve(true)
@@ -141,11 +139,16 @@ func (c *child) noticeAgent(front int, reporting, oneOff bool) bool {
 		}
 		o = nil
 	}
-	if p.foreground = front; o != nil && o.turns {
+	p.foreground = front
+	if o != nil && o.turns {
 		return true
 	}
 	p.argv = proc.Argv(front)
-	switch a := catalog.Recognize(p.argv); {
+	a := catalog.Recognize(p.argv)
+	if a == nil && reporting && (front != c.pid || oneOff) { // it may run under another name, as Nix gives it
+		a = catalog.Reporting(status)
+	}
+	switch {
 	case a != nil && a.TUI != nil && a.TUI.Observe != nil:
 		c.unobserve(false)
 		c.observe(&observer{pid: front, byHand: true}, a, a.TUI.Observe)

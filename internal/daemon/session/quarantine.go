@@ -11,17 +11,17 @@ import (
 // loadTime is how long one session may take to load before it counts as having hung the daemon.
 const loadTime = time.Minute
 
-// loader keeps one session's files from holding the whole fleet down. A panic is simply caught. For what cannot
+// loader keeps one session's files from stopping the daemon from starting. A panic is simply caught. For what cannot
 // be, such as running out of memory, a daemon that follows a failed one loads one part at a time and notes which.
 // If it dies there too, the next one finds the note and sets that part aside.
 type loader struct {
-	fleet   *Fleet
+	service *Service
 	careful bool
 	suspect string
 }
 
-func (f *Fleet) newLoader() *loader {
-	l := &loader{fleet: f, careful: f.Keeper.Failures() > 0}
+func (f *Service) newLoader() *loader {
+	l := &loader{service: f, careful: f.Keeper.Failures() > 0}
 	if note, err := os.ReadFile(l.note()); err == nil && l.careful {
 		_, l.suspect, _ = strings.Cut(string(note), " ")
 	}
@@ -29,7 +29,7 @@ func (f *Fleet) newLoader() *loader {
 	return l
 }
 
-func (l *loader) note() string { return filepath.Join(l.fleet.Dirs.Run, "loading") }
+func (l *loader) note() string { return filepath.Join(l.service.Dirs.Run, "loading") }
 
 // workers is how many parts may be loaded at once.
 func (l *loader) workers() int {
@@ -41,16 +41,16 @@ func (l *loader) workers() int {
 
 // load runs fn, which reads the named file or folder of a session.
 func (l *loader) load(id, name string, fn func()) {
-	f := l.fleet
+	f := l.service
 	path := filepath.Join(f.Dirs.Session(id), name)
-	defer f.Guard("loading " + path)
+	defer f.Problems.Guard("loading " + path)
 	if path == l.suspect {
 		aside := path + ".damaged-" + time.Now().Format("20060102-150405")
 		if err := os.Rename(path, aside); err != nil {
-			f.Problem(fmt.Sprintf("session %s is not loaded, because it crashes the daemon and cannot be set aside: %v", id, err))
+			f.Problems.Add(fmt.Sprintf("session %s is not loaded, because it crashes the daemon and cannot be set aside: %v", id, err))
 			return
 		}
-		f.Problem(fmt.Sprintf("loading %s crashed the daemon, so session %s goes on without it; it is kept as %s", path, id, aside))
+		f.Problems.Add(fmt.Sprintf("loading %s crashed the daemon, so session %s goes on without it; it is kept as %s", path, id, aside))
 	}
 	if l.careful {
 		_ = os.WriteFile(l.note(), fmt.Appendf(nil, "%d %s", os.Getpid(), path), 0o600) // without it, this is only less careful

@@ -9,70 +9,68 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"construct/harness"
 	"construct/internal/api"
-	"construct/internal/store"
+	"construct/internal/cond"
 	"construct/internal/sys/console"
 	"construct/internal/sys/keeper"
 	"construct/internal/sys/proc"
+	"construct/term"
 )
 
-// Open loads the stored sessions, takes back those that the keeper still runs, and begins to resume the rest.
-// A crash, an upgrade and a reboot all come this way.
-func Open(o Options) (*Fleet, error) {
-	f := &Fleet{Options: o, sessions: map[string]*session{}, mirrors: map[string]*mirror{}}
-	f.ctx, f.cancel = context.WithCancel(context.Background())
-	_, _ = f.Reload() // each client reports a mistake in the config, and so does Create
-	f.layoutFile = store.Open(filepath.Join(o.Dirs.State, "layout.json"), formatVersion)
-	f.load(f.layoutFile, &f.layout)
-	var colors api.HostColors
-	f.colorsFile = store.Open(filepath.Join(o.Dirs.State, "colors.json"), formatVersion)
-	f.load(f.colorsFile, &colors)
-	f.colors = parseColors(colors)
-	f.outside = &session{fleet: f, file: store.Open(filepath.Join(o.Dirs.State, "approvals.json"), formatVersion)}
-	f.load(f.outside.file, &f.outside.book)
-	f.outside.reopenApprovals()
-
-	entries, err := os.ReadDir(o.Dirs.Sessions())
+// Load reads the stored sessions. A crash, an upgrade and a reboot all come this way.
+func (f *Service) Load(peers Peers) error {
+	f.peers, f.loader = peers, f.newLoader()
+	entries, err := os.ReadDir(f.Dirs.Sessions())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	children := map[string]keeper.Child{}
-	for _, c := range o.Keeper.Children() {
-		children[c.ID] = c
-	}
-	l := f.newLoader()
+	l := f.loader
 	each(entries, l.workers(), func(e fs.DirEntry) {
+		dir := f.Dirs.Session(e.Name())
 		if strings.HasSuffix(e.Name(), deletedSuffix) {
-			_ = os.RemoveAll(o.Dirs.Session(e.Name())) // tried again at the next start
+			_ = os.RemoveAll(dir) // tried again at the next start
 			return
 		}
-		var m meta
-		var found bool
-		l.load(e.Name(), metaName, func() { found = e.IsDir() && f.load(metaFile(o.Dirs.Session(e.Name())), &m) })
-		if m.ID = e.Name(); found {
-			l.load(m.ID, transcriptName, func() { f.loadSession(m) })
+		if !e.IsDir() {
+			return
 		}
-	})
-	each(f.all(), l.workers(), func(s *session) {
-		l.load(s.ID, historyName, func() {
-			if born, held := children[s.ID]; held {
-				s.takeBack(born)
-			}
-			// What the last daemon handed over is taken off the disk at once, and a careful start leaves nothing for later.
-			if !s.history().Disk && !s.Native || l.careful && !s.snapshot().State.Ended() {
-				_, err := s.console()
-				s.report(err)
+		var r record
+		var found bool
+		l.load(e.Name(), recordName, func() {
+			var problem string
+			found, problem = recordFile(filepath.Join(dir, recordName)).Restore(&r)
+			f.Problems.Add(problem)
+			if !found && problem == "" {
+				removeUnfinished(dir)
 			}
 		})
+		if found {
+			r.ID = e.Name()
+			l.load(r.ID, transcriptName, func() { f.loadSession(r) })
+		}
 	})
-	f.Go("collecting exits", f.reap)
-	f.resume()
-	return f, nil
+	for _, s := range f.all() {
+		owner, _, _ := strings.Cut(s.NativeID, "/")
+		if parent, ok := f.Lookup(owner); ok {
+			parent.locked(func() { parent.addSubagent(s) })
+		}
+	}
+	return nil
+}
+
+// removeUnfinished removes the folder of a session whose creation was cut short before its first record was stored.
+// A folder with a copy of a record in it is one whose record was lost later, and stays.
+func removeUnfinished(dir string) {
+	copies, _ := filepath.Glob(filepath.Join(dir, recordName+".[bd]*")) // .bak and .damaged
+	if len(copies) == 0 {
+		_ = os.RemoveAll(dir)
+	}
 }
 
 // each calls fn for every item, so many at a time.
@@ -88,35 +86,49 @@ func each[T any](items []T, limit int, fn func(T)) {
 	_ = group.Wait() // none fails
 }
 
-// load reads a stored file, and tells the user of anything wrong with it.
-func (f *Fleet) load(file *store.File, v any) bool {
-	warning, err := file.Load(v)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		warning = err.Error()
-	}
-	if warning != "" {
-		f.Problem(warning)
-	}
-	return err == nil
-}
-
-func (f *Fleet) loadSession(m meta) {
-	s, err := f.newSession(m)
+func (f *Service) loadSession(r record) {
+	s, err := f.newSession(r)
 	if err == nil {
 		err = s.catchUp()
 	}
 	if err != nil {
-		f.Problem("session " + m.ID + " is not loaded: " + err.Error())
+		f.Problems.Add("session " + r.ID + " is not loaded: " + err.Error())
 		return
 	}
-	f.enlist(s)
-	s.reopenApprovals()
+	s.findPromptFiles()
+	f.add(s)
+	if moved := f.peers.Approvals.Load(s.ID, r.LegacyApprovals); moved && r.LegacyApprovals != nil {
+		s.update(func() { s.LegacyApprovals = nil })
+	}
+}
+
+// Start takes back the sessions that the keeper still runs, and begins to resume the rest.
+func (f *Service) Start() {
+	children := map[string]keeper.Child{}
+	for _, c := range f.Keeper.Children() {
+		children[c.ID] = c
+	}
+	l := f.loader
+	each(f.all(), l.workers(), func(s *Session) {
+		l.load(s.ID, historyName, func() {
+			if born, held := children[s.ID]; held {
+				s.takeBack(born)
+			}
+			// What the last daemon handed over is taken off the disk at once, and a careful start loads all now.
+			if !s.history().Disk && !s.Native || l.careful && !s.snapshot().State.Ended() {
+				_, err := s.Console()
+				s.report(err)
+			}
+		})
+	})
+	f.Problems.Go("collecting exits", f.collectExits)
+	f.resumeAll()
 }
 
 // takeBack follows a child that has outlived the daemon before this one.
-func (s *session) takeBack(born keeper.Child) {
-	f := s.fleet
-	if !s.Alive {
+func (s *Session) takeBack(born keeper.Child) {
+	f := s.service
+	if !s.isAlive() {
 		if born.PTY != nil {
 			_ = born.PTY.Close()
 			f.Keeper.Release(s.ID)
@@ -126,26 +138,36 @@ func (s *session) takeBack(born keeper.Child) {
 	if born.PTY == nil && born.Exit == nil {
 		return
 	}
-	terminal, err := s.console()
-	if err != nil {
-		s.report(err)
-	}
+	terminal, err := s.Console()
+	s.report(err)
 	var c *child
 	var ending *ending
-	f.locked(func() { c, ending = s.newChild(), s.Ending })
+	s.locked(func() { c, ending = s.newChild(), s.Ending })
 	defer close(c.started)
-	if c.console, c.spec = terminal, s.spec(f.Env(s.ID)); terminal == nil {
+	c.console, c.spec = terminal, s.spec(f.Env(s.ID))
+	if terminal == nil {
 		c.pid = born.Process.PID
 		close(c.gone)
 		return
 	}
-	c.adopt(born)
+	c.typing.restore(c.atEmptyPrompt)
+	terminal.With(func(t *term.Terminal) {
+		if cursor := t.Cursor(); cursor.X > 0 || cursor.Y > 0 { // it printed for the last daemon
+			c.probe.printed.Store(1)
+		}
+	})
+	c.follow(born)
 	switch {
 	case born.Exit != nil:
-		f.Go("recording the exit of session "+s.ID, func() { c.exited(*born.Exit) })
+		f.Problems.Go("recording the exit of session "+s.ID, func() { c.exited(*born.Exit) })
 	case ending != nil:
-		f.Go("stopping session "+s.ID, func() { s.report(s.stop(f.ctx, *ending, true)) })
+		f.Problems.Go("stopping session "+s.ID, func() { s.report(s.stop(f.ctx, *ending, true)) })
 	}
+}
+
+func (s *Session) isAlive() (alive bool) {
+	s.locked(func() { alive = s.Alive })
+	return alive
 }
 
 const (
@@ -153,59 +175,87 @@ const (
 	agentsAtOnce = 3
 	// startupTime is how long one of them may hold up the next.
 	startupTime = 15 * time.Second
+	// diskRetry is how often a session that waits for disk space tries again.
+	diskRetry = time.Second
 )
 
-// resume starts again the sessions that were running when all our processes went.
-func (f *Fleet) resume() {
-	var shells, agents []*session
-	holder, _ := proc.Find(f.Keeper.PID())
+// resumeAll starts again the sessions that were running when all of construct's processes ended.
+func (f *Service) resumeAll() {
+	var shells, agents []*Session
+	keeperProcess, _ := proc.Find(f.Keeper.PID())
 	for _, s := range f.all() {
-		f.locked(func() {
-			switch {
-			case s.Native || s.child != nil:
-				return
-			case s.Casualty != nil && *s.Casualty == holder:
-				time.AfterFunc(shutdownWindow, s.settleCasualty)
-				return
-			case !s.Alive && s.Casualty == nil:
-				return
-			case s.Ending != nil:
-				s.end(*s.Ending)
-			case (s.OneOff || s.Once) && s.driven() && s.Outcome == completedTurn && len(s.Queue) == 0:
-				s.Archived = s.Once // only its runner had not exited yet
-				s.end(ending{harness.Done, ""})
-			case s.OneOff || s.Once:
-				s.end(ending{harness.Errored, "cut short when construct stopped, and not run again; `construct restart` runs it"})
-			default:
-				s.abandon(harness.Failed, "cut short when construct stopped")
-				if s.relayed() {
-					s.Queue = nil // they may have arrived there
-				}
-				s.Alive, s.Casualty, s.PID = true, nil, 0
-				s.Reading = harness.Reading{State: harness.Starting, Detail: "waiting to resume", Signal: "process"}
-				if s.adapter.Agent || s.Recipe.Profile != "" {
-					agents = append(agents, s)
-				} else {
-					shells = append(shells, s)
-				}
-			}
-			s.publish()
-			s.saveSoon()
-		})
+		if s.running.Load() != nil || s.Native {
+			continue
+		}
+		f.peers.Approvals.WithdrawAll(s.ID)
+		switch {
+		case !s.prepareResume(keeperProcess):
+		case s.adapter.Agent || s.Recipe.Profile != "":
+			agents = append(agents, s)
+		default:
+			shells = append(shells, s)
+		}
 	}
-	f.Go("resuming shells", func() { each(shells, 2, (*session).resume) })
+	f.Problems.Go("resuming shells", func() { each(shells, 2, (*Session).resume) })
 	// Those that may have to wait for the config go last.
-	slices.SortStableFunc(agents, func(a, b *session) int { return cmp.Compare(a.Recipe.Profile, b.Recipe.Profile) })
-	f.Go("resuming agents", func() { each(agents, agentsAtOnce, (*session).resume) })
+	slices.SortStableFunc(agents, func(a, b *Session) int { return cmp.Compare(a.Recipe.Profile, b.Recipe.Profile) })
+	f.Problems.Go("resuming agents", func() { each(agents, agentsAtOnce, (*Session).resume) })
 }
 
-func (s *session) resume() {
-	f := s.fleet
-	defer f.Guard("resuming session " + s.ID)
+// prepareResume settles a session that has no process, and reports whether it is to be resumed.
+func (s *Session) prepareResume(keeperProcess proc.Process) (resume bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.child != nil:
+		return false
+	case s.ExitedUnder != nil && *s.ExitedUnder == keeperProcess:
+		time.AfterFunc(shutdownWindow, s.confirmExit)
+		return false
+	case !s.Alive && s.ExitedUnder == nil:
+		return false
+	case s.Ending != nil:
+		s.end(*s.Ending)
+	case s.finite() && s.hasRunner() && s.LastTurn.Status == harness.Completed && len(s.Queue) == 0:
+		s.Archived = s.Once // only its runner had not exited yet
+		s.end(ending{State: harness.Done})
+	case s.finite():
+		const why = "cut short when construct stopped, and not run again; `construct restart` runs it"
+		s.end(ending{State: harness.Errored, Detail: why})
+	default:
+		s.endTurn(harness.Event{Type: harness.TurnEnded, Status: harness.Failed, Message: "cut short when construct stopped"})
+		if s.kind == relayKind {
+			s.Queue = nil // they may have arrived there
+		}
+		s.Alive, s.ExitedUnder, resume = true, nil, true
+		s.Reading = harness.Reading{State: harness.Starting, Detail: "waiting to resume", Signal: "process"}
+	}
+	s.publish()
+	s.writer.Changed()
+	return resume
+}
+
+func (s *Session) resume() {
+	f := s.service
+	defer f.Problems.Guard("resuming session " + s.ID)
 	if s.Recipe.Profile != "" && !s.awaitConfig() {
 		return
 	}
-	if s.start(f.ctx, startup{inherited: f.Env(s.ID), resuming: true}) != nil || !s.adapter.Agent {
+	var err error
+	for {
+		s.writer.Changed()
+		if err = s.writer.Flush(); !proc.DiskFull(err) {
+			err = s.start(f.ctx, startup{inherited: f.Env(s.ID), resuming: true})
+		}
+		if !proc.DiskFull(err) {
+			break
+		}
+		s.explainWait("waiting for disk space to resume")
+		if !cond.Sleep(f.ctx, diskRetry) {
+			return
+		}
+	}
+	if err != nil || !s.adapter.Agent {
 		return // the session itself says why it did not start
 	}
 	ctx, cancel := context.WithTimeout(f.ctx, startupTime)
@@ -213,44 +263,70 @@ func (s *session) resume() {
 	_ = s.await(ctx, func() bool { return s.State != harness.Starting })
 }
 
-// awaitConfig holds up a session that cannot start without the config, for as long as that has a mistake.
-func (s *session) awaitConfig() bool {
-	f := s.fleet
-	if f.configured.Load() {
-		return true
-	}
-	_, err := f.Reload()
+// explainWait says why a session that is to be resumed has not been yet.
+func (s *Session) explainWait(why string) {
 	s.change(func() {
-		if s.Alive && s.child == nil && err != nil {
-			s.Reading.Detail = oneLine("waiting for the config to be mended: " + err.Error())
+		if s.Alive && s.child == nil {
+			s.Reading.Detail = oneLine(why)
 		}
 	})
-	return s.await(f.ctx, f.configured.Load) == nil
 }
 
-// Leaving is why a daemon goes.
-type Leaving int
+// awaitConfig holds up a session that cannot start without the config, for as long as that has a mistake.
+func (s *Session) awaitConfig() bool {
+	f := s.service
+	if f.Config.WasValid() {
+		return true
+	}
+	if _, err := f.Config.Reload(); err != nil {
+		s.explainWait("waiting for the config to be mended: " + err.Error())
+	}
+	select {
+	case <-f.Config.Valid():
+		return true
+	case <-f.ctx.Done():
+		return false
+	}
+}
 
-// The ways of leaving.
+// Shutdown is why a daemon ends.
+type Shutdown int
+
+// The reasons.
 const (
-	Restarting Leaving = iota // the children go on
-	Signalled                 // the children are left alone, and those that have just died are to be resumed
-	Stopping                  // the children are ended, and are to be resumed
+	Restarting Shutdown = iota // the children go on
+	Signalled                  // the children are left alone, and those that have just died are to be resumed
+	Stopping                   // the children are ended, and are to be resumed
 )
 
-func (l Leaving) String() string { return [...]string{"restart", "signal", "stop"}[l] }
+func (l Shutdown) String() string { return [...]string{"restart", "signal", "stop"}[l] }
 
-// Depart starts no more sessions, and leaves every open approval for the next daemon.
-func (f *Fleet) Depart() { f.cancel() }
+// Flush stores all that is held only in memory, and says what could not be stored.
+func (f *Service) Flush() error {
+	var mu sync.Mutex
+	var first error
+	each(f.all(), 16, func(s *Session) {
+		err := s.writer.Flush()
+		if c := s.terminal.Load(); c != nil {
+			err = errors.Join(err, s.checkpoint(c))
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		first = cmp.Or(first, err)
+	})
+	return first
+}
 
-// Close stores everything for the next daemon. It follows Depart.
-func (f *Fleet) Close(why Leaving) {
+func (s *Session) checkpoint(*console.Console) error { return nil }
+
+// Close stores everything for the next daemon.
+func (f *Service) Close(why Shutdown) {
 	if why != Restarting {
 		defer console.DropHandovers(f.consolesDir())
 	}
-	each(f.all(), api.MaxLiveSessions, func(s *session) {
+	each(f.all(), api.MaxLiveSessions, func(s *Session) {
 		var c *child
-		f.locked(func() { c = s.child })
+		s.locked(func() { c = s.child })
 		if c != nil {
 			<-c.started
 		}
@@ -258,17 +334,18 @@ func (f *Fleet) Close(why Leaving) {
 			s.report(s.endTree(context.Background(), c, true))
 		}
 	})
-	each(append(f.all(), f.outside), 16, func(s *session) {
-		defer f.Guard("storing session " + s.ID)
+	each(f.all(), 16, func(s *Session) {
+		defer f.Problems.Guard("storing session " + s.ID)
 		if c := s.running.Swap(nil); c != nil {
 			c.unobserve(false)
 		}
 		s.closeConsole()
-		f.locked(func() {
-			if s.Casualty != nil && why != Restarting {
-				s.Alive, s.Casualty, s.dirty = why == Signalled, nil, true
+		s.locked(func() {
+			if s.ExitedUnder != nil && why != Restarting {
+				s.Alive, s.ExitedUnder = why == Signalled, nil
+				s.writer.Changed()
 			}
 		})
-		s.report(s.save())
+		s.save()
 	})
 }

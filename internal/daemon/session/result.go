@@ -9,32 +9,38 @@ import (
 
 	"construct/harness"
 	"construct/internal/api"
+	"construct/internal/daemon/access"
 	"construct/internal/store"
 )
 
 // Result waits for a turn to end, and says how it went.
-func (f *Fleet) Result(ctx context.Context, req api.ResultRequest) (api.Result, error) {
+func (f *Service) Result(ctx context.Context, _ access.Caller, req api.ResultRequest) (api.Result, error) {
 	s, err := f.find(req.Session)
 	if err != nil {
 		return api.Result{}, err
 	}
 	res := api.Result{RunID: s.ID, Harness: s.Harness}
+	if s.isLine(req.Ticket) {
+		return s.lineResult(ctx, req)
+	}
 	var refusal error
 	err = s.await(ctx, func() bool {
 		res.ProviderSessionID = s.ProviderSessionID
 		res.Status, refusal = s.progress(&req)
 		return refusal != nil || req.NoWait || res.Status.Over()
 	})
-	if res.Turn = req.Turn; err != nil || refusal != nil || res.Status == harness.Queued {
+	res.Turn = req.Turn
+	if err != nil || refusal != nil || res.Status == harness.Queued {
 		return res, cmp.Or(err, refusal)
 	}
 	return res, s.gather(ctx, &res)
 }
 
-// progress pins down which turn is meant, and says whether it is queued, running or over. The caller holds f.mu.
-func (s *session) progress(req *api.ResultRequest) (harness.Status, error) {
+// progress pins down which turn is meant, and says whether it is queued, running or over. The caller holds s.mu.
+func (s *Session) progress(req *api.ResultRequest) (harness.Status, error) {
 	if req.Turn == 0 && req.Ticket == "" {
-		if req.Turn = s.Turn; len(s.Queue) > 0 {
+		req.Turn = s.Turn
+		if len(s.Queue) > 0 {
 			req.Ticket, req.Turn = s.Queue[len(s.Queue)-1].Ticket, 0
 		} else if s.child != nil && s.child.awaited != "" {
 			req.Ticket, req.Turn = s.child.awaited, 0
@@ -42,7 +48,7 @@ func (s *session) progress(req *api.ResultRequest) (harness.Status, error) {
 	}
 	if req.Turn == 0 && req.Ticket != "" {
 		r, known := s.receipt(req.Ticket)
-		waiting := s.child != nil && s.child.awaited == req.Ticket || slices.ContainsFunc(s.Queue, func(p prompt) bool { return p.Ticket == req.Ticket })
+		waiting := s.child != nil && s.child.awaited == req.Ticket || s.queued(req.Ticket)
 		switch {
 		case known && r.Error != "":
 			return "", errors.New(r.Error)
@@ -72,11 +78,12 @@ func (s *session) progress(req *api.ResultRequest) (harness.Status, error) {
 var errEnough = errors.New("read far enough")
 
 // gather fills in a result from its turn's events. The answer is what the agent said after its last tool call.
-func (s *session) gather(ctx context.Context, res *api.Result) error {
+func (s *Session) gather(ctx context.Context, res *api.Result) error {
 	var answer []string
 	afterTool, found := false, false
 	err := s.read(ctx, store.From{Turn: res.Turn}, func(e harness.Event) error {
-		switch found = found || e.Turn == res.Turn; {
+		found = found || e.Turn == res.Turn
+		switch {
 		case e.Turn > res.Turn:
 			return errEnough
 		case e.Type == harness.ToolUse:
@@ -89,7 +96,9 @@ func (s *session) gather(ctx context.Context, res *api.Result) error {
 		case e.Type == harness.UsageReported && e.Usage != nil:
 			res.Usage = res.Usage.Plus(*e.Usage)
 		case e.Type == harness.TurnEnded:
-			res.Status, res.Error, res.TimedOut = e.Status, e.Message, strings.HasPrefix(e.Message, timedOut)
+			res.Status, res.Error, res.Cause, res.RetryAt = e.Status, e.Message, e.Cause, e.RetryAt
+			// Transcripts of format 1 have only the message.
+			res.TimedOut = e.By == byTimeLimit || e.Cause == "" && strings.HasPrefix(e.Message, timedOut)
 		}
 		return nil
 	})
@@ -99,8 +108,21 @@ func (s *session) gather(ctx context.Context, res *api.Result) error {
 	if !found {
 		return api.Errorf(api.NotFound, "turn %d is no longer in the transcript of session %s", res.Turn, s.ID)
 	}
-	if res.Text = strings.Join(answer, "\n\n"); len(res.Text) > api.MaxResultText {
-		res.Text, res.TextTruncated = strings.ToValidUTF8(res.Text[:api.MaxResultText], ""), true
-	}
+	setText(res, strings.Join(answer, "\n\n"))
 	return nil
+}
+
+func setText(res *api.Result, text string) {
+	res.Text = text
+	if len(text) > api.MaxResultText {
+		res.Text, res.TextTruncated = strings.ToValidUTF8(text[:api.MaxResultText], ""), true
+	}
+}
+
+// LastTurn says how a session's latest turn ended. The status is empty if it has had none, or one is running.
+func (f *Service) LastTurn(id string) (status harness.Status, message string) {
+	if s, ok := f.Lookup(id); ok {
+		s.locked(func() { status, message = s.LastTurn.Status, s.LastTurn.Message })
+	}
+	return status, message
 }

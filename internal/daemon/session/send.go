@@ -10,117 +10,54 @@ import (
 
 	"construct/harness"
 	"construct/internal/api"
+	"construct/internal/daemon/access"
 	"construct/internal/daemon/launch"
 	"construct/keymap"
 )
 
-// prompt is text that waits for its agent. A runner's prompts know their turn, and stay until it has ended.
-type prompt struct {
-	Ticket string `json:"ticket"`
-	Turn   int    `json:"turn,omitempty"`
-	Text   string `json:"text"`
-	// Agent marks text for an agent, which must never reach a shell that the agent leaves behind.
-	Agent bool `json:"agent,omitempty"`
-}
-
-// receipt says which turn a prompt became, or why it became none.
-type receipt struct {
-	Ticket string `json:"ticket"`
-	Turn   int    `json:"turn,omitempty"`
-	Error  string `json:"error,omitempty"`
-}
-
-const maxQueue = 100
-
-// takesTurns and the four after it are called with f.mu held.
-func (s *session) takesTurns() bool {
-	return s.driven() || s.Agent != "" || s.adapter.Agent && !s.plain()
-}
-
-func (s *session) undelivered(p prompt, why string) {
-	s.receive(receipt{Ticket: p.Ticket, Error: "the prompt was not delivered: " + why})
-	s.note(harness.Event{Type: harness.ErrorReported, Message: "a prompt was not delivered: " + why})
-}
-
-func (s *session) enqueue(text string) prompt {
-	p := prompt{Ticket: newID(10), Text: text, Agent: s.takesTurns()}
-	if s.driven() {
-		if p.Turn = s.Turn + 1; len(s.Queue) > 0 {
-			p.Turn = max(p.Turn, s.Queue[len(s.Queue)-1].Turn+1)
-		}
-		s.receive(receipt{Ticket: p.Ticket, Turn: p.Turn})
-	}
-	s.Queue = append(s.Queue, p)
-	return p
-}
-
-func (s *session) receive(r receipt) { s.Receipts = tail(append(s.Receipts, r), maxQueue) }
-
-func (s *session) receipt(ticket string) (receipt, bool) {
-	i := slices.IndexFunc(s.Receipts, func(r receipt) bool { return r.Ticket == ticket })
-	if i < 0 {
-		return receipt{}, false
-	}
-	return s.Receipts[i], true
-}
-
 // Send submits a prompt or a line. It never types into a dialog, nor over what a person has half typed.
-func (f *Fleet) Send(ctx context.Context, by Caller, req api.SendRequest) (api.Sent, error) {
-	s, err := f.reach(by, req.Session)
-	if err = cmp.Or(err, launch.CheckPrompt(req.Text)); err != nil {
+// While the session is reserved, it waits.
+func (f *Service) Send(ctx context.Context, by access.Caller, req api.SendRequest) (api.Sent, error) {
+	s, err := f.findWritable(by, req.Session)
+	if err := cmp.Or(err, launch.CheckPrompt(req.Text)); err != nil {
 		return api.Sent{}, err
 	}
-	if s.driven() {
-		if err := s.revive(ctx, req); err != nil {
-			return api.Sent{}, err
+	p := s.newPrompt(req.Text)
+	for err = errNotRunning; errors.Is(err, errNotRunning); {
+		if s.hasRunner() {
+			if err = s.ensureRunner(ctx, req); err != nil {
+				break
+			}
 		}
+		err = s.whenUnreserved(ctx, func() error {
+			if err := s.checkSend(req); err != nil {
+				return err
+			}
+			s.enqueue(&p)
+			return nil
+		})
 	}
-	var p prompt
-	var c *child
-	var turns bool
-	err = s.commit(func() error {
-		if c = s.child; c != nil {
-			c.expecting = false
-		}
-		turns = s.takesTurns()
-		switch {
-		case !s.Alive:
-			return s.errEnded()
-		case req.AgentOnly && !turns && !s.adapter.Agent:
-			return api.Errorf(api.Failure, "session %s runs no agent, and this is never typed into a shell", s.ID)
-		case turns && strings.TrimSpace(req.Text) == "":
-			return api.Errorf(api.Invalid, "the prompt is empty")
-		case s.State == harness.Blocked && !req.Queue && (!s.driven() || s.relayed()):
-			return api.Errorf(api.NeedsPerson, "session %s is blocked and needs a person (%s), so nothing was typed; answer it first, or use --queue", s.ID, s.Detail)
-		case len(s.Queue) >= maxQueue:
-			return api.Errorf(api.TooLarge, "%d prompts are waiting for session %s, which is the limit", maxQueue, s.ID)
-		case s.driven() && (c != nil && c.finishing || s.OneOff):
-			return api.Errorf(api.Failure, "session %s is finishing, and takes no further prompt", s.ID)
-		}
-		p = s.enqueue(req.Text)
-		return nil
-	})
-	if p.Ticket == "" {
+	if err != nil {
+		s.removePromptFiles([]string{p.Ticket})
 		return api.Sent{}, err
 	}
-	s.report(err) // a full disk does not keep a prompt from its agent
-	sent := api.Sent{Session: s.ID, Turn: p.Turn}
-	if turns {
-		sent.Ticket = p.Ticket
+	s.save() // a full disk does not keep a prompt from its agent
+	sent := api.Sent{Session: s.ID, Turn: p.Turn, LineTicket: p.Ticket}
+	if p.Agent {
+		sent.Ticket, sent.LineTicket = p.Ticket, ""
 	}
-	if s.driven() {
+	if s.hasRunner() {
 		return sent, nil
 	}
 	var failure string
 	err = s.await(ctx, func() bool {
 		r, _ := s.receipt(p.Ticket)
-		sent.Turn, failure = r.Turn, r.Error
-		if slices.Contains(s.Queue, p) {
-			sent.Held = s.Held
-			return s.Held != ""
+		sent.Turn, sent.Held, failure = r.Turn, "", r.Error
+		if s.queued(p.Ticket) {
+			sent.Held = s.held
+			return s.held != ""
 		}
-		sent.Held = ""
-		return s.child == nil || !s.child.submitting
+		return s.child == nil || s.child.submitting != p.Ticket
 	})
 	if failure != "" {
 		err = errors.New(failure)
@@ -128,26 +65,74 @@ func (f *Fleet) Send(ctx context.Context, by Caller, req api.SendRequest) (api.S
 	return sent, err
 }
 
-func (s *session) errEnded() error {
+// errNotRunning says that a merge or a deletion ended the runner while a prompt waited for it.
+var errNotRunning = errors.New("the runner has ended")
+
+// checkSend is called with s.mu held.
+func (s *Session) checkSend(req api.SendRequest) error {
+	c, turns := s.child, s.takesTurns()
+	if c != nil {
+		c.expecting = false
+	}
+	switch {
+	case !s.Alive && s.hasRunner() && s.Archived && !s.OneOff:
+		return errNotRunning
+	case !s.Alive:
+		return s.errEnded()
+	case req.AgentOnly && !turns && !s.adapter.Agent:
+		return api.Errorf(api.Failure, "session %s runs no agent, and this is never typed into a shell", s.ID)
+	case turns && strings.TrimSpace(req.Text) == "":
+		return api.Errorf(api.Invalid, "the prompt is empty")
+	case s.State == harness.Blocked && !req.Queue && s.kind != runnerKind:
+		return api.Errorf(api.NeedsPerson,
+			"session %s is blocked and needs a person (%s), so nothing was typed; answer it first, or use --queue",
+			s.ID, s.Detail)
+	case len(s.Queue) >= maxQueue:
+		return api.Errorf(api.TooLarge, "%d prompts are waiting for session %s, which is the limit", maxQueue, s.ID)
+	case s.hasRunner() && (c != nil && c.finishing || s.OneOff):
+		return api.Errorf(api.Failure, "session %s is finishing, and takes no further prompt", s.ID)
+	}
+	return nil
+}
+
+func (s *Session) errEnded() error {
 	return api.Errorf(api.Failure, "session %s has ended; `construct restart %[1]s` starts it again", s.ID)
 }
 
-// revive starts the runner of a conversation that has ended, or is just ending.
-func (s *session) revive(ctx context.Context, req api.SendRequest) error {
-	var alive bool
-	var refusal error
+// ensureRunner starts the runner of a conversation that has ended, or is just ending. It keeps the variables that
+// the conversation had, under those of the caller.
+func (s *Session) ensureRunner(ctx context.Context, req api.SendRequest) error {
+	var alive, resumable bool
 	err := s.await(ctx, func() bool {
-		alive = s.Alive
-		if !alive && (s.OneOff || s.Turn > 0 && !launch.Can(s.adapter, s.Mode, harness.CanResume)) {
-			refusal = s.errEnded()
-		}
+		alive, resumable = s.Alive, s.resumable()
 		// A relay must have caught up with the turns there before the next can be numbered.
-		return s.child == nil || !s.child.finishing && (!s.relayed() || s.State != harness.Starting)
+		settled := s.child == nil || !s.child.finishing && (s.kind != relayKind || s.State != harness.Starting)
+		return settled && s.reservedFor == ""
 	})
-	if err != nil || alive || refusal != nil {
-		return cmp.Or(err, refusal)
+	switch {
+	case err != nil || alive:
+		return err
+	case !resumable:
+		return s.errEnded()
 	}
-	return s.start(ctx, startup{inherited: s.fleet.inherited(req.Inherit, s.ID), expecting: true})
+	env := s.service.inherited(req.Inherit, s.ID)
+	if earlier, err := s.service.Keeper.Env(s.ID); err == nil {
+		env = harness.Env(earlier).Merge(env...)
+	}
+	return s.start(ctx, startup{inherited: env, expecting: true})
+}
+
+// resumable reports whether a prompt can start the session's runner again. The caller holds s.mu.
+func (s *Session) resumable() bool {
+	return s.hasRunner() && !s.OneOff && (s.Turn == 0 || launch.Can(s.adapter, s.Mode, harness.CanResume))
+}
+
+// Finite reports whether a session is a run or a command, which ends by itself and is never idle.
+func (f *Service) Finite(id string) (finite bool) {
+	if s, ok := f.Lookup(id); ok {
+		s.locked(func() { finite = s.finite() })
+	}
+	return finite
 }
 
 // recheck is how often a held prompt looks again at a reason that shows only on the screen.
@@ -163,18 +148,20 @@ func (c *child) deliver() {
 			draft = o.Hold()
 		}
 		var p prompt
-		var next <-chan struct{}
-		s.fleet.locked(func() {
+		var changed <-chan struct{}
+		s.locked(func() {
 			var ready bool
-			if ready, s.Held = c.ready(o, draft); ready && len(s.Queue) > 0 && c.ctx.Err() == nil {
-				p, s.Queue, c.submitting = s.Queue[0], s.Queue[1:], true
+			ready, s.held = c.ready(o, draft)
+			if ready && len(s.Queue) > 0 && c.ctx.Err() == nil {
+				p, s.Queue = s.Queue[0], s.Queue[1:]
+				c.submitting = p.Ticket
 				if p.Agent || o != nil && o.turns {
 					c.awaited = p.Ticket
 				}
-				s.saveSoon()
+				s.writer.Changed()
 			}
 			s.publish()
-			next = s.changed.Next()
+			changed = s.changed.Next()
 		})
 		if p.Ticket != "" {
 			c.submit(o, p)
@@ -183,20 +170,23 @@ func (c *child) deliver() {
 		select {
 		case <-c.ctx.Done():
 			return
-		case <-next:
+		case <-changed:
 		case <-time.After(recheck):
 		}
 	}
 }
 
-// ready says whether a prompt can be typed now and, if not and that may last, why. The caller holds f.mu.
+// ready says whether a prompt can be typed now and, if not and that may last, why. The caller holds s.mu.
 func (c *child) ready(o *observer, draft string) (ok bool, why string) {
 	s := c.session
 	switch state := s.Reading.State; {
-	case len(s.Pending) > 0 || state == harness.Blocked:
+	case s.reservedFor != "":
+		return false, "a " + s.reservedFor + " is under way"
+	case s.hasRequest():
 		return false, "it needs a person"
 	case o == nil || !o.turns:
-		if state == harness.Idle && c.typing.unfinished() && len(s.Queue) > 0 && s.Queue[0].Text != "" && !s.Queue[0].Agent {
+		line := len(s.Queue) > 0 && s.Queue[0].Text != "" && !s.Queue[0].Agent
+		if line && c.typing.unfinished() && (state == harness.Idle || state == harness.Starting) {
 			return false, "a line is half typed there"
 		}
 		return true, ""
@@ -210,35 +200,43 @@ func (c *child) ready(o *observer, draft string) (ok bool, why string) {
 
 func (c *child) submit(o *observer, p prompt) {
 	s := c.session
-	s.report(s.save()) // after a crash the prompt must not be typed twice
-	var err error
+	s.save() // after a crash the prompt must not be typed twice
+	text, err := s.promptText(p)
 	line := o == nil || !o.turns
+	var output int64
 	switch {
+	case err != nil:
 	case p.Agent && (line || o.byHand && c.console.Foreground() != o.pid):
 		err = errors.New("the agent that it was for has gone")
 	case line:
+		text = strings.TrimSuffix(text, "\n")
+		output = c.cursorLine() + int64(strings.Count(text, "\n")) + 1
 		events := keymap.Typed("Enter")
-		if text := strings.TrimSuffix(p.Text, "\n"); text != "" {
+		if text != "" {
 			events = slices.Insert(events, 0, keymap.Event{Kind: keymap.PasteEvent, Text: text})
 		}
 		err = c.input(events...)
 	default:
-		err = o.Submit(c.ctx, p.Text)
+		err = o.Submit(c.ctx, text)
 	}
 	s.change(func() {
-		if c.submitting = false; line && err == nil {
-			c.lineSent = time.Now()
-		}
-		if _, started := s.receipt(p.Ticket); errors.Is(err, harness.ErrHeld) && s.Alive {
+		c.submitting = ""
+		_, started := s.receipt(p.Ticket)
+		switch {
+		case errors.Is(err, harness.ErrHeld) && s.Alive:
 			c.awaited, s.Queue = "", slices.Insert(s.Queue, 0, p)
-		} else if err != nil && !started {
+		case err != nil && !started:
 			c.awaited = ""
 			s.undelivered(p, err.Error())
-		} else if c.observer.Load() != o {
+		case line:
+			c.lineSent = time.Now()
+			s.addReceipt(receipt{Ticket: p.Ticket, Output: output})
+		case c.observer.Load() != o:
 			c.awaited = "" // the agent took it and left
 		}
 	})
-	if c.stir(); errors.Is(err, harness.ErrHeld) {
+	c.scheduleProbe()
+	if errors.Is(err, harness.ErrHeld) {
 		time.Sleep(recheck)
 	}
 }

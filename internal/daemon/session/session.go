@@ -1,11 +1,12 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,172 +14,238 @@ import (
 	"construct/harness"
 	"construct/internal/api"
 	"construct/internal/cond"
-	"construct/internal/config"
+	"construct/internal/daemon/feed"
 	"construct/internal/daemon/launch"
 	"construct/internal/store"
 	"construct/internal/sys/console"
-	"construct/term"
 )
 
 // What a session's folder holds.
 const (
-	metaName       = "meta.json"
+	recordName     = "meta.json"
 	transcriptName = "transcript.jsonl"
 	historyName    = "history"
+	promptsName    = "prompts"
 )
 
 var errDeleted = api.Errorf(api.NotFound, "the session was deleted")
 
-// session is one member of the fleet. Fleet.mu guards meta and the fields in the block with it,
-// apart from ID, Harness, Mode, Native and Recipe, which never change.
-type session struct {
-	meta
-	child     *child // while it runs
-	previous  *child // the last that ended
-	outbox    []harness.Record
-	published api.Session // what feeds were last told
-	rev       uint64
-	changed   cond.Cond
-	dirty     bool
-	deleted   bool
-	sizer     *Viewer // the client that sets its size
-	notified  struct {
-		text string
-		at   time.Time
-	}
+// kind is what stands behind a session.
+type kind int
 
-	fleet      *Fleet
+const (
+	terminalKind kind = iota // a program on a PTY, which construct observes
+	runnerKind               // a runner, which reports the events of a headless conversation
+	relayKind                // a runner for a session of another construct, which reports its state and approvals too
+	subagentKind             // nothing: a row for an agent that a CLI runs by itself
+)
+
+// Session is one member of the fleet.
+type Session struct {
+	service    *Service
 	adapter    *harness.Adapter
-	file       *store.File
+	kind       kind
 	transcript *store.Transcript
-	spawning   sync.Mutex // one native subagent is added at a time
-	sizing     sync.Mutex
-	flushing   sync.Mutex
-	saving     sync.Mutex
-	unsaved    bool // guarded by saving
+	writer     *store.Writer
 
-	opening  sync.Mutex
-	terminal atomic.Pointer[console.Console]
-	running  atomic.Pointer[child] // child, for the paths that take no lock
-	watchers watchers
-	typedIn  atomic.Pointer[shownPane] // where a key was last pressed, until the next output
+	mu sync.Mutex
+	record
+	child       *child // while it runs
+	previous    *child // the last that ended
+	pid         int
+	held        string         // why its prompts wait
+	activity    string         // what a runner says of its running turn, such as a retry
+	requests    []api.Approval // that wait for a person
+	reviewing   int            // requests that a model is judging
+	reservedFor string         // see Reserve
+	badges      api.Badges
+	subagents   map[string]*Session // by NativeID
+	promptFiles []string            // the tickets of prompts whose text is in a file
+	outbox      []harness.Record    // events that are not in the transcript yet
+	changed     cond.Cond
+	deleted     bool
+	notified    notification
+
+	listing listing // guarded by Service.mu
+
+	// For the paths that take no lock.
+	published atomic.Pointer[api.Session]
+	running   atomic.Pointer[child]
+	reserved  atomic.Bool
+	terminal  atomic.Pointer[console.Console]
+	onOutput  atomic.Pointer[func(*console.Console)]
+	watchers  watchers
+
+	// Each of these lets one goroutine at a time do one piece of this session's I/O.
+	opening, flushing, resizing, addingSubagent sync.Mutex
 }
 
-func (f *Fleet) newSession(m meta) (*session, error) {
-	dir := f.Dirs.Session(m.ID)
+func (f *Service) newSession(r record) (*Session, error) {
+	dir := f.Dirs.Session(r.ID)
 	transcript, warning, err := store.OpenTranscript(filepath.Join(dir, transcriptName))
 	if err != nil {
 		return nil, err
 	}
-	if warning != "" {
-		f.Problem(warning)
+	f.Problems.Add(warning)
+	s := &Session{record: r, service: f, adapter: launch.Adapter(r.Harness), transcript: transcript}
+	switch {
+	case r.Native:
+		s.kind = subagentKind
+	case s.adapter.Kind == harness.KindRelay:
+		s.kind = relayKind
+	case launch.Driven(s.adapter, r.Mode):
+		s.kind = runnerKind
 	}
-	return &session{meta: m, fleet: f, adapter: launch.Adapter(m.Harness), file: metaFile(dir), transcript: transcript}, nil
+	file := recordFile(filepath.Join(dir, recordName))
+	s.writer = store.NewWriter(func() error { return s.write(file) }, func(err error) {
+		f.Problems.Track("storing session "+r.ID, err)
+	})
+	return s, nil
 }
 
-func metaFile(dir string) *store.File {
-	return store.Open(filepath.Join(dir, metaName), formatVersion)
+// hasRunner reports whether the session's process is a runner.
+func (s *Session) hasRunner() bool { return s.kind == runnerKind || s.kind == relayKind }
+
+func (s *Session) isShell() bool { return s.adapter.Kind == harness.KindShell }
+
+// isProgram reports whether the session runs a bare program, which knows nothing of prompts.
+func (s *Session) isProgram() bool { return s.adapter.Kind == harness.KindProgram }
+
+// finite reports whether the session ends by itself when its work is done. The caller holds s.mu.
+func (s *Session) finite() bool { return s.Once || s.OneOff }
+
+func (s *Session) locked(fn func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fn()
 }
 
-// driven reports whether the session's child is a runner.
-func (s *session) driven() bool { return launch.Driven(s.adapter, s.Mode) }
-
-// relayed reports whether the session runs under another construct, whose events of state and approval it takes for its own.
-func (s *session) relayed() bool { return s.Harness == "remote" }
-
-// plain reports whether the harness is a bare program, exec or one from the config, which knows nothing of prompts.
-func (s *session) plain() bool { return launch.Plain(s.adapter) }
-
-// change runs fn under the lock, and then tells everyone. The record is saved a moment later.
-func (s *session) change(fn func()) {
-	s.fleet.locked(func() {
+// update runs fn under the lock and publishes the result. It does no I/O: the record is saved a moment later.
+func (s *Session) update(fn func()) {
+	s.locked(func() {
 		fn()
 		s.publish()
-		s.saveSoon()
+		s.writer.Changed()
 	})
+}
+
+// change is update, and then writes any new events to the transcript.
+func (s *Session) change(fn func()) {
+	s.update(fn)
 	s.flush()
 }
 
 // commit is change for what a command acknowledges: it returns once the record is on disk.
-func (s *session) commit(fn func() error) (err error) {
+func (s *Session) commit(fn func() error) (err error) {
 	s.change(func() {
-		if err = errDeleted; !s.deleted {
+		if s.deleted {
+			err = errDeleted
+		} else {
 			err = fn()
 		}
 	})
 	if err != nil {
 		return err
 	}
-	return s.save()
+	return s.writer.Flush()
 }
 
-func (s *session) snapshot() (view api.Session) {
-	s.fleet.locked(func() { view = s.published })
-	return view
+// save returns once the session as it is now would survive a power cut. A failure is listed as a problem and tried
+// again, and the session goes on in memory.
+func (s *Session) save() { _ = s.writer.Flush() }
+
+// write stores a copy of the record.
+func (s *Session) write(file *store.File) error {
+	var r record
+	var spent []string
+	s.locked(func() {
+		r = s.record
+		r.Sources, r.Queue, r.Receipts = maps.Clone(r.Sources), slices.Clone(r.Queue), slices.Clone(r.Receipts)
+		spent = s.spentPromptFiles()
+	})
+	// The transcript goes first: meta.json must never count an event that a power cut took.
+	s.flush()
+	if err := s.transcript.Sync(); err != nil {
+		return err
+	}
+	if err := file.Save(r); err != nil {
+		return err
+	}
+	s.removePromptFiles(spent)
+	return nil
 }
 
-// publish works out the session's state, and wakes whoever waits on it. The caller holds f.mu.
-func (s *session) publish() {
+// report lists a fault that no command is waiting to hear of.
+func (s *Session) report(err error) {
+	if err != nil && !errors.Is(err, errDeleted) {
+		s.service.Problems.Add("session " + s.ID + ": " + err.Error())
+	}
+}
+
+func (s *Session) snapshot() api.Session { return *s.published.Load() }
+
+// publish works out the session's state, and tells waiters, clients and subscribers of any change.
+// The caller holds s.mu.
+func (s *Session) publish() {
 	defer s.changed.Broadcast()
-	if s == s.fleet.outside {
+	if s.deleted {
 		return
 	}
 	if s.Alive {
-		r := s.judge()
+		r := s.currentReading()
 		s.State, s.Detail = r.State, r.Detail
 	}
-	if was := s.published; s.State != was.State {
+	was := s.snapshot()
+	if s.State != was.State {
 		s.StateSince = time.Now()
 		s.note(harness.Event{Type: harness.StateChanged, State: s.State, Detail: s.Detail})
-		s.announce(was)
+		s.notifyOfState(was)
 	}
-	s.Queued = len(s.Queue)
-	if s.Queued > 0 && s.Queue[0].Turn == s.Turn && s.Running {
-		s.Queued--
+	now, f := s.view(), s.service
+	different := !reflect.DeepEqual(now, was)
+	f.mu.Lock()
+	if different {
+		s.published.Store(&now)
 	}
-	if view := s.view(); !reflect.DeepEqual(view, s.published) {
-		s.published = view
-		s.fleet.stamp(&s.rev)
+	switch place := s.place(); {
+	case place != s.listing.place:
+		s.listing.place, s.listing.revision = place, f.Feed.Touch(feed.Order)
+	case different:
+		s.listing.revision = f.Feed.Touch()
+	}
+	s.listing.live, s.listing.child = s.Alive && !s.Native, s.child
+	f.mu.Unlock()
+	if different {
+		f.emit(Event{Kind: Changed, Session: now, Seq: s.Seq})
 	}
 }
 
-// view is the session as callers see it.
-func (s *session) view() api.Session {
-	v := s.Session
-	if v.ApprovalMode == api.Manual && v.GatedBy != harness.GatedByConstruct {
-		v.ApprovalMode = ""
-	}
-	return v
-}
-
-// judge says what a live session is doing, and how that is known.
-func (s *session) judge() harness.Reading {
-	for _, a := range s.Pending {
-		if !a.reviewing {
-			return harness.Reading{State: harness.Blocked, Detail: oneLine(a.Summary), Signal: "approval queue", Seen: a.ID}
-		}
-	}
+// currentReading says what a live session is doing, and how that is known. The caller holds s.mu.
+func (s *Session) currentReading() harness.Reading {
 	c, r := s.child, s.Reading
 	switch {
-	case len(s.Pending) > 0:
+	case len(s.requests) > 0:
+		first := s.requests[0]
+		return harness.Reading{State: harness.Blocked, Detail: oneLine(first.Summary), Signal: "approval queue", Seen: first.ID}
+	case s.reviewing > 0:
 		return harness.Reading{State: harness.Working, Detail: "a model is reviewing a request", Signal: "approval queue"}
 	case c == nil:
 		return r
-	case s.driven() && !s.relayed() && r.State != harness.Starting:
-		if s.Running || len(s.Queue) > 0 || s.Once || s.OneOff {
-			return harness.Reading{State: harness.Working, Signal: "events", Seen: "a turn has not ended"}
+	case s.kind == runnerKind && r.State != harness.Starting:
+		if s.Running || len(s.Queue) > 0 || s.finite() {
+			return harness.Reading{State: harness.Working, Detail: s.activity, Signal: "events", Seen: "a turn has not ended"}
 		}
-		return harness.Reading{State: harness.Idle, Detail: s.Outcome, Signal: "events", Seen: "no turn is running"}
-	case r.State == harness.Idle && (c.submitting || len(s.Queue) > 0 && s.Held == "" || !c.lineSent.IsZero()):
+		return harness.Reading{State: harness.Idle, Detail: s.LastTurn.String(), Signal: "events", Seen: "no turn is running"}
+	case r.State == harness.Idle && (c.submitting != "" || len(s.Queue) > 0 && s.held == "" || !c.lineSent.IsZero()):
 		return harness.Reading{State: harness.Working, Signal: "input", Seen: "a prompt or line was just sent"}
 	}
 	return r
 }
 
 // await returns once ready, which runs under the lock, reports true.
-func (s *session) await(ctx context.Context, ready func() bool) error {
+func (s *Session) await(ctx context.Context, ready func() bool) error {
 	var ok bool
-	err := s.changed.Await(ctx, &s.fleet.mu, func() bool {
+	err := s.changed.Await(ctx, &s.mu, func() bool {
 		ok = ready()
 		return ok || s.deleted
 	})
@@ -186,60 +253,4 @@ func (s *session) await(ctx context.Context, ready func() bool) error {
 		return errDeleted
 	}
 	return err
-}
-
-// console returns the session's terminal. That of an ended session is loaded when someone asks for it.
-func (s *session) console() (*console.Console, error) {
-	if c := s.terminal.Load(); c != nil {
-		return c, nil
-	}
-	s.opening.Lock()
-	defer s.opening.Unlock()
-	if c := s.terminal.Load(); c != nil {
-		return c, nil
-	}
-	f := s.fleet
-	var size api.Size
-	var colors term.Colors
-	var deleted bool
-	f.locked(func() { size, colors, deleted = s.Size, f.colors, s.deleted })
-	if deleted {
-		return nil, errDeleted
-	}
-	history := s.history()
-	c, err := console.Open(console.Options{
-		Dir: filepath.Join(f.Dirs.Session(s.ID), historyName), RunDir: f.consolesDir(), Disk: history.Disk,
-		Term:   term.Options{Cols: cmp.Or(size.Cols, 80), Rows: cmp.Or(size.Rows, 24), HistoryLines: history.Lines, HistoryBytes: int64(history.Size)},
-		Output: s.output, Fault: s.report,
-	})
-	if err != nil {
-		return nil, errors.Join(api.Errorf(api.Failure, "cannot open the screen of session %s", s.ID), err)
-	}
-	c.SetColors(colors)
-	s.terminal.Store(c)
-	return c, nil
-}
-
-// history returns how much output to keep, and where.
-func (s *session) history() (h config.History) {
-	f := s.fleet
-	f.locked(func() {
-		if now := f.Config().History; f.configured.Load() && now != s.History {
-			s.History = now
-			s.saveSoon()
-		}
-		h = s.History
-	})
-	return h
-}
-
-func (f *Fleet) consolesDir() string { return filepath.Join(f.Dirs.Run, "consoles") }
-
-// closeConsole stores the terminal and frees its memory.
-func (s *session) closeConsole() {
-	s.opening.Lock()
-	defer s.opening.Unlock()
-	if c := s.terminal.Swap(nil); c != nil {
-		s.report(c.Close())
-	}
 }

@@ -48,8 +48,8 @@ func (c *child) shellFolder(named string) string {
 	return actual
 }
 
-// marked takes an OSC 133 mark. It is the only sign of a prompt behind a program such as ssh.
-func (c *child) marked(mark string) {
+// noteShellMark takes an OSC 133 mark. It is the only sign of a prompt behind a program such as ssh.
+func (c *child) noteShellMark(mark string) {
 	switch kind, _, _ := strings.Cut(mark, ";"); kind {
 	case "A", "B":
 		c.probe.prompt.Store(int64(c.console.Foreground()))

@@ -5,38 +5,37 @@ import (
 	"strings"
 
 	"construct/harness"
-	"construct/internal/api"
 	"construct/term"
 	"construct/widgets"
 )
 
 // subagent shows, or brings up to date, the read-only row of an agent that the session's CLI started by itself.
-func (s *session) subagent(sub harness.Subagent, records []harness.Record) error {
-	f := s.fleet
-	s.spawning.Lock()
-	defer s.spawning.Unlock()
-	var row *session
-	var m meta
-	f.locked(func() {
-		row = s.nativeRow(sub.ID)
-		m.Session = api.Session{
+func (s *Session) subagent(sub harness.Subagent, records []harness.Record) error {
+	s.addingSubagent.Lock()
+	defer s.addingSubagent.Unlock()
+	var row *Session
+	var r record
+	s.locked(func() {
+		row = s.subagents[s.ID+"/"+sub.ID]
+		r = record{
 			ID: newID(8), Title: "subagent", Harness: cmp.Or(s.Agent, s.Harness), Mode: harness.Headless, Cwd: s.Cwd,
-			Parent: cmp.Or(s.nativeRow(sub.Parent), s).ID, Native: true,
+			Parent: cmp.Or(s.subagents[s.ID+"/"+sub.Parent], s).ID, Native: true, NativeID: s.ID + "/" + sub.ID, Size: s.Size,
 		}
-		m.NativeID, m.Size = s.ID+"/"+sub.ID, s.Size
 	})
-	if row == nil {
+	if row == nil || row.isDeleted() {
 		var err error
-		if row, err = f.register(m); err != nil {
+		if row, err = s.service.register(r); err != nil {
 			return err
 		}
+		s.locked(func() { s.addSubagent(row) })
 	}
 	var fresh []harness.Record
 	row.change(func() {
 		row.retitle(sub.Title)
 		for _, r := range records {
 			seq := row.Seq
-			if row.record(r); row.Seq > seq {
+			row.addEvent(r)
+			if row.Seq > seq {
 				fresh = append(fresh, r)
 			}
 		}
@@ -47,40 +46,33 @@ func (s *session) subagent(sub harness.Subagent, records []harness.Record) error
 	return row.show(fresh)
 }
 
-// nativeRow and the two after it are called with f.mu held.
-func (s *session) nativeRow(id string) *session {
-	for _, row := range s.fleet.sessions {
-		if row.NativeID == s.ID+"/"+id {
-			return row
-		}
+// addSubagent and the two after it are called with s.mu held.
+func (s *Session) addSubagent(row *Session) {
+	if s.subagents == nil {
+		s.subagents = map[string]*Session{}
 	}
-	return nil
+	s.subagents[row.NativeID] = row
 }
 
-func (s *session) setNativeState(state harness.State) {
-	if s.Alive == state.Ended() || s.Archived != state.Ended() {
-		s.fleet.stamp(&s.fleet.rev.order)
-	}
+func (s *Session) setNativeState(state harness.State) {
 	s.Alive, s.Archived, s.State = !state.Ended(), state.Ended(), state
 	s.Reading = harness.Reading{State: state, Signal: "its parent's reports"}
 }
 
-func (s *session) retireSubagents() {
-	for _, row := range s.fleet.sessions {
-		if row.Alive && strings.HasPrefix(row.NativeID, s.ID+"/") {
-			row.setNativeState(harness.Done)
-			row.publish()
-			row.saveSoon()
+func (s *Session) endSubagents() {
+	for _, row := range s.subagents {
+		if !row.snapshot().State.Ended() {
+			row.update(func() { row.setNativeState(harness.Done) })
 		}
 	}
 }
 
 // show prints events in the pane of a session that has no program to do so.
-func (s *session) show(records []harness.Record) error {
+func (s *Session) show(records []harness.Record) error {
 	if len(records) == 0 {
 		return nil
 	}
-	c, err := s.console()
+	c, err := s.Console()
 	if err != nil {
 		return err
 	}

@@ -13,27 +13,29 @@ import (
 	"construct/internal/store"
 )
 
-// How the details of these ends begin.
 const (
-	completedTurn = "finished"
-	failedTurn    = "turn failed"
-	timedOut      = "timed out after "
+	timedOut = "timed out after "
+	// byTimeLimit is Event.By of a turn that the session's --timeout ended.
+	byTimeLimit = "time-limit"
 )
 
-// note records events of the daemon's own. The caller holds f.mu.
-func (s *session) note(events ...harness.Event) {
+// note records events of the daemon's own. The caller holds s.mu.
+func (s *Session) note(events ...harness.Event) {
 	for _, e := range events {
-		theirs := e.Type == harness.StateChanged || e.Type == harness.SessionStarted || e.Type == harness.ApprovalRequested || e.Type == harness.ApprovalResolved
-		if s.transcript != nil && (!theirs || !s.relayed()) {
-			s.record(harness.Record{Event: e})
+		switch e.Type {
+		case harness.StateChanged, harness.SessionStarted, harness.ApprovalRequested, harness.ApprovalResolved:
+			if s.kind == relayKind {
+				continue // it gets these from the other construct
+			}
 		}
+		s.addEvent(harness.Record{Event: e})
 	}
 }
 
-// record numbers an event and puts it in the outbox, unless it has been seen before. The caller holds f.mu.
-func (s *session) record(r harness.Record) {
+// addEvent numbers an event and puts it in the outbox, unless it has been seen before. The caller holds s.mu.
+func (s *Session) addEvent(r harness.Record) {
 	seen := r.Source.Stream != "" && r.Source.Pos <= s.Sources[r.Source.Stream]
-	if s.transcript == nil || s.deleted || seen || r.Type == harness.TurnEnded && !s.Running {
+	if s.deleted || seen || r.Type == harness.TurnEnded && !s.Running {
 		return
 	}
 	turn := s.Turn
@@ -47,15 +49,23 @@ func (s *session) record(r harness.Record) {
 	r.Input, r.Raw = asJSON(r.Input), asJSON(r.Raw)
 	s.apply(r)
 	s.outbox = append(s.outbox, r)
+	if event, ok := typed(s.snapshot(), r.Event); ok {
+		s.service.emit(event)
+	}
+	switch r.Type {
+	case harness.Message, harness.Reasoning, harness.ToolUse, harness.ToolResult, harness.TurnEnded:
+		s.activity = ""
+	}
 
 	switch c := s.child; {
 	case r.Type == harness.TurnStarted && c != nil && c.awaited != "":
-		s.receive(receipt{Ticket: c.awaited, Turn: turn})
+		s.addReceipt(receipt{Ticket: c.awaited, Turn: turn})
 		c.awaited = ""
 	case r.Type == harness.Message && r.Role == harness.User && s.Title == s.Harness && s.adapter.Agent && !ownPrompt(r.Text):
 		s.retitle(r.Text)
 	case r.Type == harness.BrowserPreview:
-		s.fleet.signal(api.Signal{Kind: api.PreviewSignal, Session: s.ID, Title: r.Text, Text: r.URL, Image: r.Image}, s.fleet.viewers...)
+		preview := api.Signal{Kind: api.PreviewSignal, Session: s.ID, Title: r.Text, Text: r.URL, Image: r.Image}
+		s.service.peers.Clients.SignalAll(preview)
 	}
 }
 
@@ -73,7 +83,7 @@ func asJSON(raw json.RawMessage) json.RawMessage {
 }
 
 // apply takes an event into the session's record, as it happens or when a transcript is ahead of meta.json.
-func (s *session) apply(r harness.Record) {
+func (s *Session) apply(r harness.Record) {
 	s.Seq = r.Seq
 	if r.Source.Stream != "" {
 		if s.Sources == nil {
@@ -84,14 +94,9 @@ func (s *session) apply(r harness.Record) {
 	s.Tally.Note(r.Event)
 	switch {
 	case r.Type == harness.TurnStarted:
-		s.Turn, s.Running, s.Outcome = r.Turn, true, ""
+		s.Turn, s.Running, s.LastTurn = r.Turn, true, turnEnd{}
 	case r.Type == harness.TurnEnded:
-		if s.Running, s.Outcome = false, completedTurn; r.Status != harness.Completed {
-			s.Outcome = "turn " + string(r.Status)
-		}
-		if r.Message != "" {
-			s.Outcome += ": " + oneLine(r.Message)
-		}
+		s.Running, s.LastTurn = false, turnEnd{r.Status, oneLine(r.Message)}
 		s.Queue = slices.DeleteFunc(s.Queue, func(p prompt) bool { return p.Turn != 0 && p.Turn <= r.Turn })
 	case r.Type == harness.UsageReported && r.Usage != nil:
 		s.Usage = s.Usage.Plus(*r.Usage)
@@ -107,8 +112,8 @@ func (s *session) apply(r harness.Record) {
 	}
 }
 
-// identify follows the conversation to its new id. The caller holds f.mu.
-func (s *session) identify(id string) {
+// identify follows the conversation to its new id. The caller holds s.mu.
+func (s *Session) identify(id string) {
 	if id == "" || id == s.ProviderSessionID || id == s.ForkOf {
 		return
 	}
@@ -119,10 +124,11 @@ func (s *session) identify(id string) {
 }
 
 // catchUp applies the events that were written after meta.json last was. The session is not yet listed.
-func (s *session) catchUp() error {
+func (s *Session) catchUp() error {
 	found := false
 	err := s.transcript.Read(store.From{Seq: s.Seq}, func(r harness.Record) bool {
-		if found = true; r.Seq > s.Seq {
+		found = true
+		if r.Seq > s.Seq {
 			s.apply(r)
 		}
 		return true
@@ -139,19 +145,23 @@ func (s *session) catchUp() error {
 }
 
 // flush moves the outbox to the transcript.
-func (s *session) flush() {
+func (s *Session) flush() {
 	s.flushing.Lock()
 	defer s.flushing.Unlock()
 	var records []harness.Record
-	s.fleet.locked(func() { records, s.outbox = s.outbox, nil })
+	s.locked(func() { records, s.outbox = s.outbox, nil })
 	if len(records) > 0 {
-		s.report(s.transcript.Append(records...))
-		s.fleet.locked(s.fleet.logged.Broadcast)
+		if err := s.transcript.Append(records...); err != nil {
+			s.writer.Changed() // it keeps them, and the writer reports the fault until they are stored
+		}
+		s.service.mu.Lock()
+		s.service.logged.Broadcast()
+		s.service.mu.Unlock()
 	}
 }
 
 // read calls fn with the session's events, until it fails.
-func (s *session) read(ctx context.Context, from store.From, fn func(harness.Event) error) (err error) {
+func (s *Session) read(ctx context.Context, from store.From, fn func(harness.Event) error) (err error) {
 	s.flush()
 	readErr := s.transcript.Read(from, func(r harness.Record) bool {
 		if err = ctx.Err(); err == nil {

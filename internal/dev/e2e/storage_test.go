@@ -89,7 +89,7 @@ func TestStorageLeavesNewerFormatsAlone(t *testing.T) {
 	files := map[string]string{}
 	for name, id := range ids {
 		path, text := rewriteStored(r, id, name, func(text string) string {
-			return regexp.MustCompile(`"version": ?1\b`).ReplaceAllString(text, `"version":99`)
+			return regexp.MustCompile(`"version": ?\d+`).ReplaceAllString(text, `"version":99`)
 		})
 		files[path] = text
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,7 +13,6 @@ import (
 	"construct/internal/api"
 	"construct/internal/client"
 	"construct/internal/daemon"
-	"construct/internal/daemon/session"
 	"construct/internal/sys/keeper"
 	"construct/internal/sys/proc"
 )
@@ -36,7 +34,7 @@ func (a *app) daemonCommands() []*cobra.Command {
 		cmd, a.stdioCommand(),
 		a.command(proc.KeeperCommand, "", 0, 0, keep),
 		a.command(proc.DaemonCommand, "", 0, 0, func(context.Context, []string) error {
-			return daemon.Run(session.Options{Dirs: a.dirs, ReadOnlyTools: readOnlyTools(), Review: review})
+			return daemon.Run(daemon.Options{Dirs: a.dirs, ReadOnlyTools: readOnlyTools(), Review: review})
 		}),
 	}
 }
@@ -49,9 +47,12 @@ func (a *app) stopDaemon(ctx context.Context, _ []string) error {
 			_, err = client.CallRetrying(ctx, c, api.StopDaemon, api.None{})
 		}
 	}
+	if api.CodeOf(err) == api.Forbidden {
+		return err
+	}
 	// A daemon that keeps crashing, or has lost its socket, cannot be asked.
 	if k, running := keeper.Find(a.dirs); err != nil && running {
-		status.KeeperPID, err = k.PID, k.Signal(syscall.SIGTERM)
+		status.KeeperPID, err = k.PID, k.Signal(proc.Terminate)
 	}
 	if err != nil && !errors.Is(err, client.ErrStopped) && !errors.Is(err, os.ErrProcessDone) {
 		return err

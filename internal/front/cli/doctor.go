@@ -3,18 +3,17 @@ package cli
 import (
 	"context"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"construct/internal/front/doctor"
+	"construct/internal/sys/proc"
 )
 
 func (a *app) doctorCommands() []*cobra.Command {
 	var asJSON, strict, live bool
 	cmd := a.command("doctor [HARNESS…]", "Check the folders, config, daemon and harnesses, and say how to mend them", 0, -1, func(ctx context.Context, args []string) error {
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP) // so that a live run is cleared up
+		ctx, stop := proc.NotifyStop(ctx) // so that a live run is cleared up
 		defer stop()
 		cwd, err := os.Getwd()
 		if err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,20 +16,28 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"construct/harness"
 	"construct/internal/api"
 	"construct/internal/daemon/launch"
 )
 
-// textArg returns an argument or, if it is "-", standard input.
+// textArg returns a prompt: an argument or, if it is "-", standard input.
 func textArg(arg string) (string, error) {
+	text, err := readArg(arg, api.MaxPrompt)
+	return text, cmp.Or(err, launch.CheckPrompt(text))
+}
+
+// readArg returns an argument or, if it is "-", standard input. It stops just past the limit, so that the operation
+// refuses endless input at once, and in its own words.
+func readArg(arg string, limit int64) (string, error) {
 	if arg != "-" {
 		return arg, nil
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), api.MaxPrompt+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), limit+1))
 	if err != nil {
 		return "", fmt.Errorf("reading standard input: %w", err)
 	}
-	return string(text), launch.CheckPrompt(string(text))
+	return string(text), nil
 }
 
 // duration is an api.Duration as a flag.
@@ -57,6 +66,30 @@ func within(ctx context.Context, limit api.Duration, fn func(context.Context) er
 	err := fn(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return api.Errorf(api.TimedOut, "timed out after %v", time.Duration(limit))
+	}
+	return err
+}
+
+// waitFor is within for a wait on a session. If the time runs out, it says what the session is held up by.
+func (a *app) waitFor(ctx context.Context, session string, limit api.Duration, fn func(context.Context) error) error {
+	var timeUp bool
+	err := within(ctx, limit, func(ctx context.Context) error {
+		defer func() { timeUp = ctx.Err() != nil }()
+		return fn(ctx)
+	})
+	if !timeUp || api.CodeOf(err) != api.TimedOut {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	switch s, _ := call(ctx, a, api.GetSession, target(session)); { // without it, the plain error stands
+	case s.State == harness.Blocked:
+		return api.Errorf(api.TimedOut, "%v; the session is waiting for an approval or an answer (%s), which "+
+			"`construct approvals` lists", err, s.Detail)
+	case s.Held != "":
+		return api.Errorf(api.TimedOut, "%v; its prompt is held, because %s", err, s.Held)
+	case s.State == harness.Working && s.Detail != "":
+		return api.Errorf(api.TimedOut, "%v; the session is still working (%s)", err, s.Detail)
 	}
 	return err
 }
@@ -108,9 +141,9 @@ func (o *createFlags) add(cmd *cobra.Command) {
 }
 
 // request returns what the options ask for, in the caller's folder and environment.
-func (o *createFlags) request(harness string, args []string) (req api.CreateRequest, err error) {
+func (o *createFlags) request(harnessID string, args []string) (req api.CreateRequest, err error) {
 	req = o.CreateRequest
-	req.Harness, req.Args, req.Worktree = harness, args, o.worktree != ""
+	req.Harness, req.Args, req.Worktree = harnessID, args, o.worktree != ""
 	if o.worktree != anyBranch {
 		req.Branch = o.worktree
 	}

@@ -30,8 +30,12 @@ func (a *app) manageCommands() []*cobra.Command {
 		}
 	}
 	var force bool
-	remove := act(a, "delete SESSION", "End a session and remove all that is stored for it", api.DeleteSession, func(t api.Target, _ []string) api.DeleteRequest {
-		return api.DeleteRequest{Target: t, Force: force}
+	remove := a.command("delete SESSION", api.DeleteSession.Summary, 1, 1, func(ctx context.Context, args []string) error {
+		deleted, err := call(ctx, a, api.DeleteSession, api.DeleteRequest{Target: target(args[0]), Force: force})
+		if deleted.Saved != "" {
+			notef("%s", deleted.Saved)
+		}
+		return err
 	})
 	remove.Flags().BoolVar(&force, "force", false, "even if work in its worktree would be lost")
 
@@ -82,6 +86,9 @@ func (a *app) pruneCommand() *cobra.Command {
 		}
 		for _, why := range pruned.Kept {
 			notef("kept %s", why)
+		}
+		for _, how := range pruned.Saved {
+			notef("%s", how)
 		}
 		return a.printText(strings.Join(pruned.Deleted, "\n"))
 	})

@@ -2,14 +2,13 @@ package cli
 
 import (
 	"context"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"construct/internal/agent/tools"
 	"construct/internal/api"
 	"construct/internal/front/mcp"
+	"construct/internal/sys/proc"
 )
 
 func (a *app) mcpCommands() []*cobra.Command {
@@ -19,7 +18,7 @@ func (a *app) mcpCommands() []*cobra.Command {
 
 func (a *app) serveTools(ctx context.Context, _ []string) error {
 	// A signal must still leave time to end the browser and remove its profile.
-	ctx, release := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	ctx, release := proc.NotifyStop(ctx)
 	defer release()
 	kit := tools.NewKit(a.dirs)
 	defer kit.Close()

@@ -45,7 +45,7 @@ func (r *roomCLI) sendCommand() *cobra.Command {
 			}
 			req.To = args[0]
 		}
-		if req.Body, err = textArg(args[len(args)-1]); err != nil {
+		if req.Body, err = readArg(args[len(args)-1], api.MaxRoomMessage); err != nil {
 			return err
 		}
 		req.RoomRequest, req.Key = r.request(), rand.Text()

@@ -2,10 +2,10 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -41,20 +41,17 @@ func (a *app) runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if known := catalog.Find(req.Harness); known != nil && strings.TrimSpace(req.Prompt) == "" && (known.Agent || len(args) == 0) {
-			return api.Errorf(api.Invalid, "there is nothing to run; give a prompt, or - to read one from standard input")
-		}
-		req.Once, req.Mode = true, harness.Headless
-		s, err := call(cmd.Context(), a, api.CreateSession, req)
+		run := api.RunRequest{CreateRequest: req, Key: rand.Text(), Detach: true}
+		started, err := callRetrying(cmd.Context(), a, api.Run, run)
 		switch {
 		case err != nil:
 			return err
 		case detach && asJSON:
-			return a.showResult(cmd.Context(), api.ResultRequest{Target: target(s.ID), Turn: 1, NoWait: true}, true)
+			return a.printResult(started, true)
 		case detach:
-			return a.printText(s.ID)
+			return a.printText(started.RunID)
 		}
-		return a.awaitRun(cmd.Context(), s.ID, stream, asJSON)
+		return a.awaitRun(cmd.Context(), started.RunID, stream, asJSON)
 	}
 	cmd.Long = `Run one headless turn and print its answer. ARGS go to the harness as they are.
 The run belongs to the daemon: it goes on if this command is ended, and "construct send" can continue it.`
@@ -116,7 +113,7 @@ func (a *app) resultCommand() *cobra.Command {
 	var limit api.Duration
 	cmd := a.command("result SESSION", "Wait for a turn to end, and print its answer", 1, 1, func(ctx context.Context, args []string) error {
 		req.Session = args[0]
-		return within(ctx, limit, func(ctx context.Context) error { return a.showResult(ctx, req, asJSON) })
+		return a.waitFor(ctx, req.Session, limit, func(ctx context.Context) error { return a.showResult(ctx, req, asJSON) })
 	})
 	cmd.Flags().IntVar(&req.Turn, "turn", 0, "the turn's `number`; by default the latest")
 	cmd.Flags().BoolVar(&req.NoWait, "no-wait", false, "print what there is so far")

@@ -7,13 +7,13 @@ import (
 	"net/url"
 	"os"
 	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"construct/internal/agent/relay"
 	"construct/internal/config"
 	"construct/internal/front/web"
+	"construct/internal/sys/proc"
 )
 
 func (a *app) serveCommands() []*cobra.Command {
@@ -65,7 +65,7 @@ func (a *app) serve(ctx context.Context, address string) error {
 	for _, host := range cfg.Serve.AllowHosts {
 		notef("through your tunnel: https://%s%s", host, fragment)
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(ctx, proc.Interrupt, proc.Terminate)
 	defer stop()
 	return web.Serve(ctx, l, a.dirs, token)
 }

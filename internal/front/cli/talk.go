@@ -35,7 +35,7 @@ func (a *app) sendCommand() *cobra.Command {
 		if req.Text, err = textArg(args[1]); err != nil {
 			return err
 		}
-		return within(ctx, limit, func(ctx context.Context) error {
+		return a.waitFor(ctx, req.Session, limit, func(ctx context.Context) error {
 			sent, err := call(ctx, a, api.Send, req)
 			if err == nil && sent.Held != "" {
 				notef("the prompt is held, because %s; it will be typed as soon as that is safe", sent.Held)
@@ -51,22 +51,20 @@ func (a *app) sendCommand() *cobra.Command {
 			return nil
 		})
 	})
-	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the turn to end, and print its answer")
+	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the turn or the command to end, and print its answer or output")
 	cmd.Flags().BoolVar(&req.Queue, "queue", false, "if the session is blocked, hold the text until it is not")
 	durationFlag(cmd, &limit, "timeout", "give up waiting after this long")
 	return jsonFlag(cmd, &asJSON)
 }
 
 func (a *app) awaitAnswer(ctx context.Context, sent api.Sent, asJSON bool) error {
-	if sent.Ticket == "" { // a line has no answer, only an end
-		_, err := callRetrying(ctx, a, api.Wait, api.WaitRequest{Target: target(sent.Session), For: []harness.State{harness.Idle, harness.Done, harness.Errored}})
+	req := api.ResultRequest{Target: target(sent.Session), Ticket: cmp.Or(sent.Ticket, sent.LineTicket), Turn: sent.Turn}
+	if req.Ticket == "" { // a daemon of an older release says only when a line's command has ended
+		ends := []harness.State{harness.Idle, harness.Done, harness.Errored}
+		_, err := callRetrying(ctx, a, api.Wait, api.WaitRequest{Target: req.Target, For: ends})
 		return err
 	}
-	res, err := callRetrying(ctx, a, api.GetResult, api.ResultRequest{Target: target(sent.Session), Ticket: sent.Ticket, Turn: sent.Turn})
-	if err != nil {
-		return err
-	}
-	return a.printResult(res, asJSON)
+	return a.showResult(ctx, req, asJSON)
 }
 
 // printResult prints a turn's answer, and fails unless the turn completed.
@@ -96,7 +94,7 @@ func (a *app) waitCommand() *cobra.Command {
 		for _, state := range states {
 			req.For = append(req.For, harness.State(state))
 		}
-		return within(ctx, limit, func(ctx context.Context) error {
+		return a.waitFor(ctx, req.Session, limit, func(ctx context.Context) error {
 			s, err := callRetrying(ctx, a, api.Wait, req)
 			switch {
 			case err != nil:

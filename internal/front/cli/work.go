@@ -28,10 +28,16 @@ func (a *app) mergeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.printText(done.Text)
+		lines := strings.Split(done.Text, "\n")
+		err = a.printText(lines[0])
+		for _, remark := range lines[1:] {
+			notef("%s", remark)
+		}
+		return err
 	})
 	merge.Flags().BoolVar(&req.Squash, "squash", false, "make one commit of it all")
 	merge.Flags().StringVarP(&req.Message, "message", "m", "", "the `text` of the squashed commit, or of the one for uncommitted work")
+	merge.Flags().StringVar(&req.Into, "into", "", "merge into this `branch`, not the one that the worktree came from")
 	merge.Flags().BoolVar(&req.NoVerify, "no-verify", false, "skip the pre-commit and commit-msg hooks")
 	return merge
 }
@@ -61,7 +67,8 @@ func (a *app) printPatches(diff api.Diff) error {
 	var text strings.Builder
 	var cut int
 	for _, f := range diff.Files {
-		if text.WriteString(f.Patch); f.Truncated {
+		text.WriteString(f.Patch)
+		if f.Truncated {
 			cut++
 		}
 	}

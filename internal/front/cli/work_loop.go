@@ -55,7 +55,7 @@ func (a *app) loopEditor(use, short string, least int, op api.Op[api.LoopRequest
 		if cmd.Flags().Changed("every") {
 			req.Every = max(req.Every, 1) // zero would mean that it was not given
 		}
-		if req.Prompt, err = textArg(strings.Join(args[1:], "")); err != nil {
+		if req.Prompt, err = readArg(strings.Join(args[1:], ""), api.MaxLoopPrompt); err != nil {
 			return err
 		}
 		l, err := call(ctx, a, op, req)

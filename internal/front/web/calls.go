@@ -1,26 +1,40 @@
 package web
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 
 	"construct/internal/api"
 	"construct/internal/client"
 )
 
-// RunRequest is a headless session with one prompt.
-type RunRequest struct {
-	api.CreateRequest
-	Detach bool `json:"detach,omitempty"`
+// run gives the request a key, if it has none, so that the wait outlasts a restart of the daemon.
+func run(ctx context.Context, c *client.Client, in api.RunRequest) (api.Result, error) {
+	in.Key = cmp.Or(in.Key, rand.Text())
+	return client.CallRetrying(ctx, c, api.Run, in)
 }
 
-func run(ctx context.Context, c *client.Client, in RunRequest) (api.Result, error) {
-	in.Once = true
-	s, err := client.Call(ctx, c, api.CreateSession, in.CreateRequest)
-	if err != nil {
-		return api.Result{}, err
+// deleteRoute replies with no body, so what was saved of a worktree is in a header.
+func deleteRoute(pattern string) route {
+	r := newRoute[api.DeleteRequest, api.None](pattern, api.DeleteSession.Summary)
+	r.serve = func(x *exchange) error {
+		var in api.DeleteRequest
+		if err := x.decode(&in); err != nil {
+			return err
+		}
+		deleted, err := client.Call(x.req.Context(), x.daemon, api.DeleteSession, in)
+		if err != nil {
+			return err
+		}
+		if deleted.Saved != "" {
+			x.w.Header().Set("Construct-Saved", deleted.Saved)
+		}
+		x.w.WriteHeader(r.status)
+		return nil
 	}
-	return client.CallRetrying(ctx, c, api.GetResult, api.ResultRequest{Target: api.Target{Session: s.ID}, Turn: 1, NoWait: in.Detach})
+	return r
 }
 
 const maxMatches = 1000

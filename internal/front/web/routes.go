@@ -24,45 +24,45 @@ type route struct {
 func routes() []route {
 	const session = "/v1/sessions/{id}"
 	return []route{
-		op("GET /v1/status", "Describe the daemon", api.DaemonStatus),
-		op("GET /v1/harnesses", "List the harnesses", api.ListHarnesses),
+		op("GET /v1/status", api.DaemonStatus),
+		op("GET /v1/harnesses", api.ListHarnesses),
 		feed("GET /v1/fleet", "Follow the sessions and approvals: everything, then what changes", followFleet),
-		op("GET /v1/sessions", "List the sessions", api.ListSessions),
-		op("POST /v1/sessions", "Start a session", api.CreateSession).needs("harness").creates(),
-		op("GET "+session, "Describe a session", api.GetSession),
-		op("PATCH "+session, "Rename, group, pin or archive a session", api.EditSession),
-		op("DELETE "+session, "End a session and remove all that is stored for it", api.DeleteSession),
-		op("POST "+session+"/input", "Submit a prompt or a line", api.Send).needs("text"),
-		op("POST "+session+"/keys", "Press keys, or paste", api.SendKeys),
-		op("POST "+session+"/interrupt", "End the current turn or command", api.Interrupt),
-		op("POST "+session+"/stop", "End a session's processes", api.StopSession),
-		op("POST "+session+"/restart", "Start a session again", api.RestartSession),
-		op("POST "+session+"/fork", "Start a session on a copy of a conversation", api.ForkSession).creates(),
-		op("POST "+session+"/move", "Move a session one place in the list", api.MoveSession).needs("up"),
-		op("PUT "+session+"/approval-mode", "Say who answers a session's approvals", api.SetApprovalMode).needs("mode"),
-		op("GET "+session+"/wait", "Wait for a state or some output", api.Wait),
-		op("GET "+session+"/result", "Wait for a turn to end", api.GetResult),
-		op("GET "+session+"/output", "Read the history and the screen as text", api.Output),
-		op("GET "+session+"/explain", "Say which signal decided the state", api.Explain),
+		op("GET /v1/sessions", api.ListSessions),
+		op("POST /v1/sessions", api.CreateSession).needs("harness").creates(),
+		op("GET "+session, api.GetSession),
+		op("PATCH "+session, api.EditSession),
+		deleteRoute("DELETE " + session),
+		op("POST "+session+"/input", api.Send).needs("text"),
+		op("POST "+session+"/keys", api.SendKeys),
+		op("POST "+session+"/interrupt", api.Interrupt),
+		op("POST "+session+"/stop", api.StopSession),
+		op("POST "+session+"/restart", api.RestartSession),
+		op("POST "+session+"/fork", api.ForkSession).creates(),
+		op("POST "+session+"/move", api.MoveSession).needs("up"),
+		op("PUT "+session+"/approval-mode", api.SetApprovalMode).needs("mode"),
+		op("GET "+session+"/wait", api.Wait),
+		op("GET "+session+"/result", api.GetResult),
+		op("GET "+session+"/output", api.Output),
+		op("GET "+session+"/explain", api.Explain),
 		feed("GET "+session+"/events", "Follow the transcript, from Last-Event-ID if that is sent", followEvents),
 		feed("GET "+session+"/screen", "Follow the screen, without resizing it", followScreen),
 		feed("GET "+session+"/widgets", "Follow the widgets, rendered as HTML", followWidgets),
-		op("POST "+session+"/widgets/{widget}/actions/{action}", "Press a widget's button", api.PressWidget),
-		op("DELETE "+session+"/widgets/{widget}", "Close a widget", api.CloseWidget),
-		op("GET "+session+"/diff", "Show what a session has changed", api.GetDiff),
-		op("POST "+session+"/merge", "Merge a session's worktree", api.Merge),
-		op("POST "+session+"/loops", "Repeat a prompt", api.CreateLoop).needs("prompt", "every").creates(),
-		op("GET /v1/loops", "List the loops", api.ListLoops),
-		op("PATCH /v1/loops/{id}", "Change a loop", api.UpdateLoop),
-		op("DELETE /v1/loops/{id}", "Remove a loop", api.RemoveLoop),
-		call("POST /v1/runs", "Run one headless turn and, unless detached, wait for its result", run).needs("harness", "prompt"),
-		op("POST /v1/prune", "Delete archived sessions", api.PruneSessions),
+		op("POST "+session+"/widgets/{widget}/actions/{action}", api.PressWidget),
+		op("DELETE "+session+"/widgets/{widget}", api.CloseWidget),
+		op("GET "+session+"/diff", api.GetDiff),
+		op("POST "+session+"/merge", api.Merge),
+		op("POST "+session+"/loops", api.CreateLoop).needs("prompt", "every").creates(),
+		op("GET /v1/loops", api.ListLoops),
+		op("PATCH /v1/loops/{id}", api.UpdateLoop),
+		op("DELETE /v1/loops/{id}", api.RemoveLoop),
+		call("POST /v1/runs", api.Run.Summary, run).needs("harness", "prompt"),
+		op("POST /v1/prune", api.PruneSessions),
 		call("GET /v1/search", "Search every transcript", search).needs("text"),
-		op("GET /v1/approvals", "List the approvals that wait, oldest first", api.ListApprovals),
-		op("POST /v1/approvals/{id}", "Approve or deny a request", api.Answer).needs("approve"),
+		op("GET /v1/approvals", api.ListApprovals),
+		op("POST /v1/approvals/{id}", api.Answer).needs("approve"),
 		call("GET /v1/rooms", "List the rooms, with their members and leases", listRooms),
-		op("GET /v1/rooms/{room}/messages", "Read a room's messages", api.RoomHistory),
-		op("POST /v1/rooms/{room}/messages", "Write to a room as the user", api.PostMessage).needs("to", "body"),
+		op("GET /v1/rooms/{room}/messages", api.RoomHistory),
+		op("POST /v1/rooms/{room}/messages", api.PostMessage).needs("to", "body"),
 	}
 }
 
@@ -76,12 +76,14 @@ func newRoute[In, Out any](pattern, summary string) route {
 }
 
 // op is a route that is one operation of the daemon's, as it is.
-func op[In, Out any](pattern, summary string, o api.Op[In, Out]) route {
+func op[In, Out any](pattern string, o api.Op[In, Out]) route {
 	run := client.Call[In, Out]
 	if strings.HasPrefix(pattern, "GET") {
 		run = client.CallRetrying[In, Out]
 	}
-	return call(pattern, summary, func(ctx context.Context, c *client.Client, in In) (Out, error) { return run(ctx, c, o, in) })
+	return call(pattern, o.Summary, func(ctx context.Context, c *client.Client, in In) (Out, error) {
+		return run(ctx, c, o, in)
+	})
 }
 
 // call is a route with one reply.
@@ -142,7 +144,8 @@ func (r route) creates() route {
 func (r route) pathFields() map[string]string {
 	bound := map[string]string{}
 	for _, m := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(r.path, -1) {
-		if bound[m[1]] = m[1]; m[1] == "id" && strings.HasPrefix(r.path, "/v1/sessions/") {
+		bound[m[1]] = m[1]
+		if m[1] == "id" && strings.HasPrefix(r.path, "/v1/sessions/") {
 			bound["id"] = "session"
 		}
 	}

@@ -15,9 +15,11 @@ type Checkout struct {
 	Root   string
 	GitDir string // this working tree's own; empty outside a repository
 	Common string // the one that all of the repository's worktrees share
+	Bare   bool   // there is no working tree
 }
 
-// Locate finds dir's checkout. It reads a few small files and starts no git, since hooks and badges ask often.
+// Locate finds dir's checkout for naming its project and branch. It reads a few small files and starts no git, since
+// hooks and badges ask often. Whatever changes or measures a repository asks git instead.
 func Locate(dir string) Checkout {
 	dir = Resolve(dir)
 	for root := dir; ; root = filepath.Dir(root) {
@@ -26,7 +28,11 @@ func Locate(dir string) Checkout {
 			gitDir = under(root, target)
 		}
 		if readLine(filepath.Join(gitDir, "HEAD")) != "" {
-			return Checkout{root, gitDir, under(gitDir, readLine(filepath.Join(gitDir, "commondir")))}
+			return Checkout{Root: root, GitDir: gitDir, Common: under(gitDir, readLine(filepath.Join(gitDir, "commondir")))}
+		}
+		if filepath.Base(root) != ".git" && exists(filepath.Join(root, "objects")) && exists(filepath.Join(root, "refs")) &&
+			readLine(filepath.Join(root, "HEAD")) != "" {
+			return Checkout{Root: root, GitDir: root, Common: root, Bare: true}
 		}
 		if root == filepath.Dir(root) {
 			return Checkout{Root: dir}
@@ -63,13 +69,20 @@ func (c Checkout) ProjectID() string {
 		home = strings.TrimSuffix(c.Common, "/.git")
 	}
 	sum := sha256.Sum256([]byte(home))
-	return strings.TrimLeft(fmt.Sprintf("%s-%x", slug(filepath.Base(home)), sum[:4]), "-")
+	// Stored memory and rooms go by this name, which leaves out combining marks.
+	name := strings.Map(func(r rune) rune {
+		if unicode.IsMark(r) {
+			return '-'
+		}
+		return r
+	}, filepath.Base(home))
+	return strings.TrimLeft(fmt.Sprintf("%s-%x", slug(name), sum[:4]), "-")
 }
 
 // slug makes any words fit for the name of a file or a branch.
 func slug(words string) string {
 	name := []rune(strings.Join(strings.FieldsFunc(words, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) && r != '_'
 	}), "-"))
 	return strings.TrimRight(string(name[:min(len(name), 40)]), "-")
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -20,83 +21,194 @@ type Request struct {
 	Name   string   // any words
 	Setup  string   // a shell command to run in the new worktree
 	Env    []string // for git and for Setup
+	// Like, if set, gives the new worktree its target. Without CopyChanges it also starts at that target.
+	Like *api.Worktree
+	// CopyChanges brings the checkout's uncommitted work along.
+	CopyChanges bool
+	// Record, if set, is given what Discard would need, before the repository is changed.
+	Record func(Footprint) error
 }
 
-// Empty files in a worktree's git folder, which go when it goes, say what is construct's to remove.
+// Footprint is all that a worktree adds to the disk and to its repository.
+type Footprint struct {
+	Path   string `json:"path"`
+	Common string `json:"common"`
+	Branch string `json:"branch,omitempty"` // only if construct made it
+}
+
+// Files in a worktree's git folder, which go when it goes. The first two are empty, and say what is construct's to
+// remove. The last lists the ignored files that were there before the session started.
 const (
-	ownWorktree = "construct-worktree"
-	ownBranch   = "construct-branch"
+	ownWorktree   = "construct-worktree"
+	ownBranch     = "construct-branch"
+	preparedFiles = "construct-prepared"
 )
 
 // Create makes a worktree at the checkout's HEAD and returns it, with the folder in it that stands for r.Cwd.
 // If it fails it leaves nothing behind.
 func Create(ctx context.Context, r Request) (w api.Worktree, cwd string, err error) {
-	source, head, err := open(ctx, r.Cwd, r.Env)
+	start := r.Cwd
+	for r.Like != nil && !exists(start) && strings.HasPrefix(start, r.Like.Repo+"/") {
+		start = filepath.Dir(start) // only the earlier worktree had that folder
+	}
+	source, head, err := open(ctx, start, r.Env)
 	if err != nil {
 		return w, "", err
 	}
 	g := in(source.Root, r.Env)
-	w = api.Worktree{Path: Resolve(r.Dir), Branch: r.Branch, Repo: source.Root, Base: head}
-	if ref, err := g.run(ctx, "symbolic-ref", "--quiet", "HEAD"); err == nil {
-		w.Target = strings.TrimPrefix(ref, branchRef(""))
+	w = api.Worktree{Path: Resolve(r.Dir), Branch: r.Branch, Repo: source.Root, Base: head, Target: g.branch(ctx)}
+	switch {
+	case r.Like == nil:
+	case r.CopyChanges:
+		w.Repo, w.Target, w.Base = r.Like.Repo, r.Like.Target, r.Like.Base
+	case g.id(ctx, branchRef(r.Like.Target)) != "":
+		head = g.id(ctx, branchRef(r.Like.Target))
+		w.Target, w.Base = r.Like.Target, head
 	}
-	if name, _ := g.run(ctx, "check-ref-format", "--branch", w.Branch); name != w.Branch && w.Branch != "" {
-		return api.Worktree{}, "", api.Errorf(api.Invalid, "%q cannot name a branch; use letters, digits, - and /", w.Branch)
+	if w.Branch != "" {
+		if name, _ := g.run(ctx, "check-ref-format", "--branch", w.Branch); name != w.Branch {
+			return api.Worktree{}, "", api.Errorf(api.Invalid, "%q cannot name a branch; use letters, digits, - and /", w.Branch)
+		}
 	}
-	// Once begun it is finished and then undone: git stopped half way would leave the branch.
-	if err := add(context.WithoutCancel(ctx), g, &w, r.Name); err != nil {
-		return api.Worktree{}, "", err
-	}
-	if err = copyIncluded(ctx, g, w.Path); err == nil {
-		err = setUp(ctx, r, w)
-	}
-	if err != nil {
-		return api.Worktree{}, "", errors.Join(err, Remove(context.WithoutCancel(ctx), w, true))
+	footprint, err := add(ctx, source, &w, head, r)
+	if err == nil {
+		err = fill(ctx, source, w.Path, r)
 	}
 	cwd = filepath.Join(w.Path, strings.TrimPrefix(Resolve(r.Cwd), source.Root))
-	return w, cwd, os.MkdirAll(cwd, 0o777) // it may hold no tracked file
+	if err == nil {
+		err = os.MkdirAll(cwd, 0o777) // it may hold no tracked file
+	}
+	if err != nil && footprint.Path != "" {
+		err = errors.Join(err, Discard(context.WithoutCancel(ctx), footprint))
+	}
+	if err != nil {
+		return api.Worktree{}, "", err
+	}
+	return w, cwd, nil
 }
 
-func add(ctx context.Context, g git, w *api.Worktree, name string) error {
-	changing.Lock()
-	defer changing.Unlock()
+// add registers an empty worktree. That is quick, so other worktrees of the repository hardly wait for it.
+func add(ctx context.Context, source Checkout, w *api.Worktree, start string, r Request) (f Footprint, err error) {
+	unlock, err := lock(ctx, source.Common, worktreeList)
+	if err != nil {
+		return f, err
+	}
+	defer unlock()
 	if _, err := os.Lstat(w.Path); err == nil {
-		return api.Errorf(api.Failure, "%s is in the way of the new worktree; move it", w.Path)
+		return f, api.Errorf(api.Failure, "%s is in the way of the new worktree; move it", w.Path)
 	}
 	if err := os.MkdirAll(filepath.Dir(w.Path), 0o700); err != nil {
-		return err
+		return f, err
 	}
-	start := w.Base
+	g := in(source.Root, r.Env)
 	if w.Branch == "" {
-		w.Branch = unusedBranch(ctx, g, name)
+		w.Branch = unusedBranch(ctx, g, r.Name)
 	} else if remote, _ := g.run(ctx, "for-each-ref", "--format=%(refname)", "refs/remotes/*/"+w.Branch); len(strings.Fields(remote)) == 1 {
 		start = remote // as `git switch` does, for a branch that has only been fetched
 	}
-	args, marks := []string{"worktree", "add", "--quiet", w.Path, w.Branch}, []string{ownWorktree}
-	fresh := g.id(ctx, branchRef(w.Branch)) == ""
-	if fresh {
-		args, marks = []string{"worktree", "add", "--quiet", "-b", w.Branch, w.Path, start}, append(marks, ownBranch)
-	} else if place, _ := checkedOutAt(ctx, g, w.Branch); place != "" {
-		return api.Errorf(api.Failure, "the branch %s is already checked out in %s; name another", w.Branch, place)
+	f = Footprint{Path: w.Path, Common: source.Common}
+	args, marks := []string{w.Path, w.Branch}, []string{ownWorktree}
+	switch _, err := g.run(ctx, "show-ref", "--verify", "--quiet", branchRef(w.Branch)); {
+	case exitedWith(err, 1):
+		f.Branch, args, marks = w.Branch, []string{"-b", w.Branch, w.Path, start}, append(marks, ownBranch)
+	case err != nil:
+		return Footprint{}, err
+	default:
+		if place, _ := checkedOutAt(ctx, g, w.Branch); place != "" {
+			return Footprint{}, api.Errorf(api.Failure, "the branch %s is already checked out in %s; name another", w.Branch, place)
+		}
 	}
-	_, err := g.run(ctx, args...)
+	if r.Record != nil {
+		if err := r.Record(f); err != nil {
+			return Footprint{}, err
+		}
+	}
+	if _, err := g.run(ctx, append([]string{"worktree", "add", "--quiet", "--no-checkout"}, args...)...); err != nil {
+		return f, err
+	}
+	c, err := ask(ctx, w.Path, r.Env)
 	for _, mark := range marks {
 		if err == nil {
-			err = os.WriteFile(filepath.Join(Locate(w.Path).GitDir, mark), nil, 0o600)
+			err = os.WriteFile(filepath.Join(c.GitDir, mark), nil, 0o600)
 		}
 	}
-	if err != nil { // a failing post-checkout hook leaves both; these fail only if there is nothing to undo
-		_, _ = g.run(ctx, "worktree", "remove", "--force", w.Path)
-		if fresh {
-			_, _ = g.run(ctx, "update-ref", "-d", branchRef(w.Branch), start)
+	return f, err
+}
+
+// fill checks the files out, as `git worktree add` would have, and prepares the worktree for its session.
+func fill(ctx context.Context, source Checkout, dir string, r Request) error {
+	c, head, err := open(ctx, dir, r.Env)
+	if err != nil {
+		return err
+	}
+	// git-crypt looks for its key in each worktree's own git folder.
+	if keys := filepath.Join(source.GitDir, "git-crypt"); exists(keys) {
+		if err := os.Symlink(Resolve(keys), filepath.Join(c.GitDir, "git-crypt")); err != nil {
+			return err
 		}
 	}
+	g := in(dir, r.Env)
+	if _, err := g.run(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
+		return err
+	}
+	if err := postCheckout(ctx, in(source.Root, r.Env), dir, head); err != nil {
+		return err
+	}
+	if r.CopyChanges && !source.Bare {
+		if err := copyChanges(ctx, source, g, r.Env); err != nil {
+			return fmt.Errorf("copying the uncommitted work of %s: %w", source.Root, err)
+		}
+	}
+	if !source.Bare {
+		if err := copyIncluded(ctx, in(source.Root, r.Env), dir); err != nil {
+			return err
+		}
+	}
+	if err := setUp(ctx, r, source.Root, dir); err != nil {
+		return err
+	}
+	return notePrepared(ctx, c)
+}
+
+// postCheckout runs the repository's hook with the arguments that tell it of a new worktree.
+func postCheckout(ctx context.Context, source git, dir, head string) error {
+	path, err := source.run(ctx, "rev-parse", "--git-path", "hooks/post-checkout")
+	if err != nil {
+		return err
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(source.dir, path)
+	}
+	if _, err := exec.LookPath(path); err != nil {
+		return nil // there is none, or it is switched off
+	}
+	// The shell runs a script that has no "#!" line, as git does.
+	cmd, finish := command(ctx, timeLimit(ctx), source.with("PWD="+dir).env,
+		"/bin/sh", "-c", `"$@"`, "sh", path, strings.Repeat("0", len(head)), head, "1")
+	cmd.Dir = dir
+	if printed, err := runUserProgram(cmd, finish); err != nil {
+		return fmt.Errorf("the post-checkout hook failed (%w), so no worktree was made: %s", err, printed)
+	}
+	return nil
+}
+
+func copyChanges(ctx context.Context, source Checkout, to git, env []string) error {
+	head := in(source.Root, env).id(ctx, "HEAD")
+	changed, err := snapshot(ctx, source, env, head)
+	if err != nil || changed == head {
+		return err
+	}
+	if _, err := to.run(ctx, "read-tree", "-m", "-u", head, changed); err != nil {
+		return err
+	}
+	_, err = to.run(ctx, "reset", "--quiet")
 	return err
 }
 
 func unusedBranch(ctx context.Context, g git, name string) string {
 	stem := api.BranchPrefix + cmp.Or(slug(strings.ToLower(name)), "session")
-	if g.id(ctx, branchRef(strings.TrimSuffix(api.BranchPrefix, "/"))) != "" { // a branch cannot also be a folder of branches
+	// A branch cannot also be a folder of branches.
+	if g.id(ctx, branchRef(strings.TrimSuffix(api.BranchPrefix, "/"))) != "" {
 		stem = strings.Replace(stem, "/", "-", 1)
 	}
 	branch := stem
@@ -107,18 +219,66 @@ func unusedBranch(ctx context.Context, g git, name string) string {
 }
 
 // checkedOutAt returns the folder of the worktree that has a branch checked out, if one has.
+// The caller holds the lock on the list of worktrees.
 func checkedOutAt(ctx context.Context, g git, branch string) (string, error) {
-	return g.run(ctx, "for-each-ref", "--count=1", "--format=%(worktreepath)", branchRef(branch))
+	place, err := g.run(ctx, "for-each-ref", "--count=1", "--format=%(worktreepath)", branchRef(branch))
+	if err != nil || place == "" {
+		return "", err
+	}
+	if c, err := ask(ctx, place, g.env); err == nil && c.Bare { // its HEAD names a branch, but it has no files
+		return "", nil
+	}
+	return place, nil
 }
 
-func setUp(ctx context.Context, r Request, w api.Worktree) error {
+func setUp(ctx context.Context, r Request, source, dir string) error {
 	if r.Setup == "" {
 		return ctx.Err()
 	}
-	cmd := command(ctx, append(withoutRepository(r.Env), "PWD="+w.Path, "CONSTRUCT_WORKTREE_SOURCE="+w.Repo), "/bin/sh", "-c", r.Setup)
-	cmd.Dir = w.Path
-	if said, err := overhear(cmd); err != nil {
-		return fmt.Errorf("the worktree's set-up command failed (%w); mend it in config.toml: %s", err, said)
+	env := append(withoutRepository(r.Env), "PWD="+dir, "CONSTRUCT_WORKTREE_SOURCE="+source)
+	cmd, finish := command(ctx, setupLimit(ctx), env, "/bin/sh", "-c", r.Setup)
+	cmd.Dir = dir
+	if printed, err := runUserProgram(cmd, finish); err != nil {
+		return fmt.Errorf("the worktree's set-up command failed (%w); mend it in config.toml: %s", err, printed)
 	}
 	return nil
+}
+
+// Discard removes a worktree and its branch, whatever they hold and however far their making or removal had come.
+func Discard(ctx context.Context, f Footprint) error {
+	if err := os.RemoveAll(f.Path); err != nil { // first, since it may take long and needs no lock
+		return err
+	}
+	if !exists(f.Common) {
+		return nil
+	}
+	unlock, err := lock(ctx, f.Common, worktreeList)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	repo := inRepository(f.Common)
+	if gitDirOf(f.Common, f.Path) != "" {
+		if _, err := repo.run(ctx, "worktree", "remove", "--force", "--force", f.Path); err != nil {
+			return err
+		}
+	}
+	if f.Branch != "" {
+		_, _ = repo.run(ctx, "branch", "-D", f.Branch) // renamed, or checked out elsewhere: then it is the user's
+	}
+	return nil
+}
+
+// inRepository returns a git that runs in a repository's shared folder, with no working tree.
+func inRepository(common string) git { return in(common, nil).with("GIT_DIR=" + common) }
+
+// gitDirOf returns the git folder that a repository keeps for a worktree, or nothing if it does not know it.
+func gitDirOf(common, root string) string {
+	entries, _ := os.ReadDir(filepath.Join(common, "worktrees")) // absent if there are none
+	for _, entry := range entries {
+		if gitDir := filepath.Join(common, "worktrees", entry.Name()); rootOf(gitDir) == Resolve(root) {
+			return gitDir
+		}
+	}
+	return ""
 }

@@ -81,7 +81,7 @@ func TestTheUsersOwnBranchOutlivesItsWorktree(t *testing.T) {
 		t.Fatal(err)
 	}
 	sh(t, w.Path, "echo x >>a; git commit -qam work")
-	if err := Remove(t.Context(), w, false); err != nil {
+	if err := remove(t.Context(), w, false); err != nil {
 		t.Fatal(err)
 	}
 	wantOutput(t, repo, "git log -1 --format=%s mine; git worktree list | grep -c .", "work\n1")
@@ -96,7 +96,7 @@ func TestABranchThatWasOnlyFetchedIsCheckedOut(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantOutput(t, w.Path, "cat c; git rev-parse --abbrev-ref HEAD @{upstream}", "theirs\nfix/it\norigin/fix/it")
-	if err := Remove(t.Context(), w, false); err != nil {
+	if err := remove(t.Context(), w, false); err != nil {
 		t.Error(err)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
 	"construct/internal/api"
 )
 
@@ -31,6 +33,9 @@ func diff(ctx context.Context, dir string, w *api.Worktree, options ...string) (
 	if w == nil {
 		c, base, err = open(ctx, dir, nil)
 		d.Base = "HEAD"
+		if err == nil && c.Bare {
+			err = api.Errorf(api.Failure, "%s has no working tree, and so no changes; start sessions there with --worktree", dir)
+		}
 	} else if c, _, err = openWorktree(ctx, *w, nil); err == nil {
 		base = branchPoint(ctx, in(c.Root, nil).offline(), *w)
 		d.Base = strings.TrimPrefix(fmt.Sprintf("%s at %.7s", w.Target, base), " at ")
@@ -49,21 +54,27 @@ func diff(ctx context.Context, dir string, w *api.Worktree, options ...string) (
 	return d, err
 }
 
-// branchPoint returns the newest commit of the target that the worktree has, which moves when it is rebased.
+// branchPoint returns the newest commit of the target that the worktree has, which moves when it is rebased and as
+// soon as a merge of the target has begun there.
 func branchPoint(ctx context.Context, g git, w api.Worktree) string {
+	point := w.Base
 	for _, others := range [][]string{{w.Base, branchRef(w.Target)}, {w.Base}} {
-		if point, err := g.run(ctx, append([]string{"merge-base", "HEAD"}, others...)...); err == nil {
-			return point
+		if found, err := g.run(ctx, append([]string{"merge-base", "HEAD"}, others...)...); err == nil {
+			point = found
+			break
 		}
 	}
-	return w.Base
+	if merging, err := g.run(ctx, "merge-base", "MERGE_HEAD", branchRef(w.Target)); err == nil && g.isAncestor(ctx, point, merging) {
+		return merging
+	}
+	return point
 }
 
 // readDiff runs git diff in one format whatever the user has configured, and stops it at MaxPatch.
 func readDiff(ctx context.Context, g git, args []string) (out string, whole bool, err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	cmd := g.command(ctx, append([]string{
+	cmd, finish := g.command(ctx, append([]string{
 		"-c", "core.quotePath=false", "-c", "core.bigFileThreshold=4m", "diff", "--numstat", "-z", "--find-renames",
 		"--no-color", "--no-ext-diff", "--no-textconv", "--submodule=short", "--ignore-submodules=dirty", "--src-prefix=a/", "--dst-prefix=b/",
 	}, args...)...)
@@ -74,15 +85,15 @@ func readDiff(ctx context.Context, g git, args []string) (out string, whole bool
 		err = cmd.Start()
 	}
 	if err != nil {
-		return "", false, err
+		return "", false, finish(err)
 	}
 	data, _ := io.ReadAll(io.LimitReader(stdout, MaxPatch)) // Wait reports what went wrong
 	if len(data) == MaxPatch {
 		stop()
-		_ = cmd.Wait()
+		_ = finish(cmd.Wait())
 		return string(data), false, nil
 	}
-	return string(data), true, explain(cmd.Wait(), "diff", &stderr)
+	return string(data), true, explain(finish(cmd.Wait()), "diff", &stderr)
 }
 
 // parseDiff reads "ADDED\tREMOVED\tPATH\0" for each file, then a NUL and their patches in the same order.
@@ -98,6 +109,7 @@ func parseDiff(out string, whole bool) []api.FileDiff {
 			break
 		}
 		f := api.FileDiff{Path: fields[2], Truncated: !whole}
+		f.Binary = fields[0] == "-"
 		f.Added, _ = strconv.Atoi(fields[0]) // "-" for a binary file
 		f.Removed, _ = strconv.Atoi(fields[1])
 		if f.Path == "" {
@@ -110,7 +122,7 @@ func parseDiff(out string, whole bool) []api.FileDiff {
 		patches = patches[:len(patches)-1]
 	}
 	for i, patch := range patches[:min(len(patches), len(files))] {
-		files[i].Patch, files[i].Truncated = patch, false
+		files[i].Patch, files[i].Hunks, files[i].Truncated = patch, parseHunks(patch), false
 	}
 	return files
 }
@@ -130,4 +142,24 @@ func splitPatches(all string) (patches []string) {
 		patches = append(patches, all[start:])
 	}
 	return patches
+}
+
+func parseHunks(patch string) (hunks []api.Hunk) {
+	files, _, _ := gitdiff.Parse(strings.NewReader(patch)) // git wrote it; Patch stands even if this fails
+	for _, file := range files {
+		for _, f := range file.TextFragments {
+			h := api.Hunk{
+				OldStart: int(f.OldPosition), OldLines: int(f.OldLines),
+				NewStart: int(f.NewPosition), NewLines: int(f.NewLines), Heading: f.Comment,
+			}
+			for _, line := range f.Lines {
+				h.Lines = append(h.Lines, line.Op.String()+strings.TrimSuffix(line.Line, "\n"))
+				if line.NoEOL() {
+					h.Lines = append(h.Lines, `\ No newline at end of file`)
+				}
+			}
+			hunks = append(hunks, h)
+		}
+	}
+	return hunks
 }

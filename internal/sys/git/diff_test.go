@@ -87,5 +87,5 @@ func TestADamagedWorktreeIsNotTakenForTheRepositoryAroundIt(t *testing.T) {
 	wantError(t, err, "gone or damaged")
 	_, err = Merge(t.Context(), w, MergeOptions{})
 	wantError(t, err, "gone or damaged")
-	wantError(t, Remove(t.Context(), w, false), "--force")
+	wantError(t, remove(t.Context(), w, false), "--force")
 }

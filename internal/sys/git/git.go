@@ -14,15 +14,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"syscall"
-	"time"
+
+	"github.com/kballard/go-shellquote"
 
 	"construct/internal/api"
 )
-
-// changing is held while worktrees are added, merged or removed: git fails on meeting one that is half made.
-var changing sync.Mutex
 
 // git runs git in one folder.
 type git struct {
@@ -53,38 +49,28 @@ func (g git) with(env ...string) git {
 	return g
 }
 
-func (g git) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := command(ctx, g.env, "git", slices.Concat([]string{"-C", g.dir, "-c", "core.fsmonitor=false"}, g.options, args)...)
+// command prepares git. Call finish with the outcome of running it.
+func (g git) command(ctx context.Context, args ...string) (cmd *exec.Cmd, finish func(error) error) {
+	argv := slices.Concat([]string{"-C", g.dir, "-c", "core.fsmonitor=false"}, g.options, args)
+	cmd, finish = command(ctx, timeLimit(ctx), g.env, "git", argv...)
 	if g.stdin != "" {
 		cmd.Stdin = strings.NewReader(g.stdin)
 	}
-	return cmd
+	return cmd, finish
 }
 
-// command prepares a program that ends with its children when ctx does, politely so that git drops its locks.
-func command(ctx context.Context, env []string, name string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Env, cmd.SysProcAttr, cmd.WaitDelay = env, &syscall.SysProcAttr{Setsid: true}, 2*time.Second
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	return cmd
-}
-
-// overhear runs a program of the user's, and returns the end of what it printed.
-func overhear(cmd *exec.Cmd) (said []byte, err error) {
-	const tail = 1000
-	output, err := cmd.CombinedOutput()
-	if errors.Is(err, exec.ErrWaitDelay) { // it succeeded, and left something running
-		err = nil
-	}
-	return bytes.TrimSpace(output[max(len(output)-tail, 0):]), err
+// feed returns a git that is given the items on its standard input, each ended by NUL.
+func (g git) feed(items []string) git {
+	g.stdin = strings.Join(items, "\x00") + "\x00"
+	return g
 }
 
 // run returns git's output without its last newline, even if git failed.
 func (g git) run(ctx context.Context, args ...string) (string, error) {
 	var stdout, stderr bytes.Buffer
-	cmd := g.command(ctx, args...)
+	cmd, finish := g.command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	err := explain(cmd.Run(), args[0], &stderr)
+	err := explain(finish(cmd.Run()), args[0], &stderr)
 	return strings.TrimSuffix(stdout.String(), "\n"), err
 }
 
@@ -104,8 +90,8 @@ func explain(err error, verb string, stderr *bytes.Buffer) error {
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return errors.New("git is not on the daemon's PATH; install it")
-	case errors.Is(err, exec.ErrWaitDelay): // it succeeded, and left something running
-		return nil
+	case api.CodeOf(err) == api.TimedOut:
+		return fmt.Errorf("git %s, or a hook that it ran, %w", verb, err)
 	}
 	return err
 }
@@ -148,13 +134,57 @@ func (g git) dirty(ctx context.Context, untracked bool) ([]string, error) {
 	return files, err
 }
 
+// branch returns the branch that is checked out, or nothing if HEAD is detached.
+func (g git) branch(ctx context.Context) string {
+	ref, _ := g.run(ctx, "symbolic-ref", "--quiet", "HEAD")
+	return strings.TrimPrefix(ref, branchRef(""))
+}
+
+// ask has git say which checkout dir lies in. In a bare repository, Root is dir itself.
+func ask(ctx context.Context, dir string, env []string) (c Checkout, err error) {
+	if _, err := os.Stat(dir); err != nil {
+		return c, api.Errorf(api.NotFound, "the folder %s is gone", dir)
+	}
+	dir = Resolve(dir)
+	for root := dir; root != filepath.Dir(root); root = filepath.Dir(root) {
+		// A sandboxed session can make one, and git would wait on it until its time is up.
+		if info, err := os.Stat(filepath.Join(root, ".git", "HEAD")); err == nil && !info.Mode().IsRegular() {
+			return c, api.Errorf(api.Failure, "%s/.git/HEAD is not a regular file; replace it with one", root)
+		}
+	}
+	g := in(dir, env).offline().with("LC_ALL=C")
+	out, err := g.run(ctx, "rev-parse", "--is-inside-work-tree", "--absolute-git-dir", "--git-common-dir", "--show-cdup")
+	fields := append(strings.Split(out, "\n"), "")
+	switch {
+	case err != nil && strings.Contains(err.Error(), "not a git repository"):
+		return c, errNoRepository(dir)
+	case err != nil:
+		return c, err
+	case len(fields) < 4:
+		return c, fmt.Errorf("git rev-parse printed %q", out)
+	}
+	c = Checkout{Root: dir, GitDir: Resolve(fields[1]), Common: under(dir, fields[2]), Bare: fields[0] != "true"}
+	if !c.Bare {
+		c.Root = under(dir, fields[3])
+	}
+	return c, nil
+}
+
+func errNoRepository(dir string) error {
+	for root := dir; root != filepath.Dir(root); root = filepath.Dir(root) {
+		if was, ok := strings.CutPrefix(readLine(filepath.Join(root, ".git")), "gitdir: "); ok && !exists(under(root, was)) {
+			repo := strings.TrimSuffix(filepath.Dir(filepath.Dir(under(root, was))), "/.git")
+			return api.Errorf(api.Failure, "the worktree %s has lost its repository, which was at %s; if that was moved "+
+				"or renamed, run `git worktree repair %s` in its new place", root, repo, shellquote.Join(root))
+		}
+	}
+	return api.Errorf(api.Failure, "%s is not a git repository; run `git init` and commit first", dir)
+}
+
 // open returns the checkout that dir lies in, and the commit that it is at.
 func open(ctx context.Context, dir string, env []string) (c Checkout, head string, err error) {
-	if _, err := os.Stat(dir); err != nil {
-		return c, "", api.Errorf(api.NotFound, "the folder %s is gone", dir)
-	}
-	if c = Locate(dir); c.GitDir == "" {
-		return c, "", api.Errorf(api.Failure, "%s is not a git repository; run `git init` and commit first", dir)
+	if c, err = ask(ctx, dir, env); err != nil {
+		return c, "", err
 	}
 	head, err = in(c.Root, env).offline().run(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
 	if exitedWith(err, 1) {
@@ -165,15 +195,18 @@ func open(ctx context.Context, dir string, env []string) (c Checkout, head strin
 
 // openWorktree is open for a worktree, which must not be mistaken for a repository that its folder lies in.
 func openWorktree(ctx context.Context, w api.Worktree, env []string) (c Checkout, head string, err error) {
-	if !exists(filepath.Join(w.Path, ".git")) || Locate(w.Path).Root != Resolve(w.Path) {
-		return c, "", api.Errorf(api.Failure, "the worktree %s is gone or damaged; its commits are on the branch %s", w.Path, w.Branch)
+	if exists(filepath.Join(w.Path, ".git")) {
+		if c, head, err = open(ctx, w.Path, env); err != nil || c.Root == Resolve(w.Path) && !c.Bare {
+			return c, head, err
+		}
 	}
-	return open(ctx, w.Path, env)
+	return c, "", api.Errorf(api.Failure,
+		"the worktree %s is gone or damaged; its commits are on the branch %s", w.Path, w.Branch)
 }
 
 // onScratchIndex calls do with a git that works on a copy of the checkout's index, and the folder that holds the copy.
 func onScratchIndex(c Checkout, env []string, do func(g git, dir string) error) error {
-	dir, err := os.MkdirTemp("", "construct-index")
+	dir, err := scratchDir()
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/kballard/go-shellquote"
 
 	"construct/internal/api"
 )
@@ -19,6 +22,8 @@ type MergeOptions struct {
 	Message  string   // of the squashed commit, or else of the one for uncommitted work
 	Title    string   // of the session, which stands in for a message
 	Env      []string // says who commits
+	// Record, if set, is given what Undo would need, before the target is moved.
+	Record func(Advance) error
 }
 
 // Merge brings all of a worktree's work, committed or not, into the branch that it came from, and says what
@@ -29,43 +34,74 @@ func Merge(ctx context.Context, w api.Worktree, o MergeOptions) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	g := in(c.Root, o.Env)
-	if err := checkVersion(ctx, g, w); err != nil {
+	m := merger{MergeOptions: o, Checkout: c, w: w, g: in(c.Root, o.Env)}
+	if err := checkVersion(ctx, m.g, w); err != nil {
 		return "", err
 	}
-	if err := checkSource(ctx, g); err != nil {
+	if err := checkSource(ctx, m.g); err != nil {
+		return "", err
+	}
+	if m.w.Branch, err = m.sourceBranch(ctx, head); err != nil {
 		return "", err
 	}
 	tip, err := snapshot(ctx, c, o.Env, head)
 	if err != nil {
 		return "", err
 	}
+	m.uncommitted = tip != head
 	// A hook may take minutes and rewrite files, so it runs outside the lock and only for a merge that can succeed.
-	changing.Lock()
-	p, err := planMerge(ctx, g, w, tip)
-	changing.Unlock()
-	if err == nil && !p.needless && tip != head {
+	p, err := m.planInTurn(ctx, tip)
+	if err == nil && !p.needless && m.uncommitted {
 		tip, err = o.commitAll(ctx, c, head)
 	}
 	if err != nil {
 		return "", err
 	}
 	if p.needless {
-		return fmt.Sprintf("%s already has everything in %s", w.Target, w.Branch), nil
+		return fmt.Sprintf("%s already has everything in %s", w.Target, m.w.Branch), nil
 	}
-	result, err := land(ctx, g, w, o, tip)
+	result, err := m.land(ctx, tip)
 	if err != nil {
 		return "", err
 	}
-	if tip != head && g.id(ctx, "HEAD") == head {
+	if m.uncommitted && m.g.id(ctx, "HEAD") == head {
 		// A worktree that is kept would otherwise still show this work as uncommitted, and conflict with it later.
 		// The merge has landed either way.
-		_, _ = g.run(context.WithoutCancel(ctx), "reset", "--quiet", "--mixed", tip)
+		_, _ = m.g.run(context.WithoutCancel(ctx), "reset", "--quiet", "--mixed", tip)
 	}
 	if o.Squash {
-		return fmt.Sprintf("squashed %s into %s as %.7s", w.Branch, w.Target, result), nil
+		return fmt.Sprintf("squashed %s into %s as %.7s", m.w.Branch, w.Target, result), nil
 	}
-	return fmt.Sprintf("merged %s into %s as %.7s", w.Branch, w.Target, result), nil
+	return fmt.Sprintf("merged %s into %s as %.7s", m.w.Branch, w.Target, result), nil
+}
+
+// merger is one merge of a worktree.
+type merger struct {
+	MergeOptions
+	Checkout
+	w           api.Worktree
+	g           git // runs in the worktree
+	uncommitted bool
+}
+
+// sourceBranch names what is about to be merged. It refuses a worktree that has left commits of its own branch behind.
+func (m merger) sourceBranch(ctx context.Context, head string) (string, error) {
+	if exists(filepath.Join(m.GitDir, "rebase-merge")) || exists(filepath.Join(m.GitDir, "rebase-apply")) {
+		return "", fmt.Errorf("a rebase is under way in %s; finish or abort it, and merge again", m.w.Path)
+	}
+	now := cmp.Or(m.g.branch(ctx), fmt.Sprintf("commit %.7s", head))
+	own, target := m.g.id(ctx, branchRef(m.w.Branch)), m.g.id(ctx, branchRef(m.w.Target))
+	if own == "" || own == m.w.Base || m.g.isAncestor(ctx, own, head) || m.g.isAncestor(ctx, own, target) ||
+		holds(ctx, m.g, head, own) || holds(ctx, m.g, target, own) {
+		return now, nil
+	}
+	left, err := m.g.run(ctx, "rev-list", "--no-commit-header", "--format=%h %s", own, "--not", head)
+	if err != nil {
+		return "", err
+	}
+	return "", fmt.Errorf("the worktree is on %s, which lacks commits of its branch %s (%s); nothing was changed. "+
+		"In %s, run `git merge %[2]s` or `git switch %[2]s`, and merge again",
+		now, m.w.Branch, some(strings.Split(left, "\n")), m.w.Path)
 }
 
 // checkVersion refuses a git that cannot merge without a checkout.
@@ -82,7 +118,7 @@ func checkVersion(ctx context.Context, g git, w api.Worktree) error {
 func checkSource(ctx context.Context, g git) error {
 	unmerged, err := g.list(ctx, "diff-files", "--name-only", "-z", "--diff-filter=U")
 	if len(unmerged) > 0 {
-		return fmt.Errorf("the worktree has unresolved conflicts in %s; resolve them first", some(slices.Compact(unmerged)))
+		return fmt.Errorf("the worktree has unresolved conflicts in %s; resolve them and `git add` them first", some(slices.Compact(unmerged)))
 	}
 	dirty, statusErr := g.dirty(ctx, true)
 	if nested := repositories(g.dir, dirty); len(nested) > 0 {
@@ -107,12 +143,23 @@ type plan struct {
 	needless bool   // the target has everything already
 }
 
-// planMerge works out what bringing a commit into the target would give, or why it cannot be done. It changes nothing.
-func planMerge(ctx context.Context, g git, w api.Worktree, tip string) (p plan, err error) {
-	if p.target = g.id(ctx, branchRef(w.Target)); p.target == "" {
-		return p, fmt.Errorf("the branch that this worktree came from is gone, or it came from none; run `git merge %s` where you want it", w.Branch)
+// planInTurn is plan, once no other merge is half way through changing the target's checkout.
+func (m merger) planInTurn(ctx context.Context, tip string) (plan, error) {
+	unlock, err := lock(ctx, m.Common, branchRef(m.w.Target))
+	if err != nil {
+		return plan{}, err
 	}
-	if p.needless = g.isAncestor(ctx, tip, p.target) || absorbed(ctx, g, tip, p.target); p.needless {
+	defer unlock()
+	return m.plan(ctx, tip)
+}
+
+// plan works out what bringing a commit into the target would give, or why it cannot be done. It changes nothing.
+func (m merger) plan(ctx context.Context, tip string) (p plan, err error) {
+	g, w := m.g, m.w
+	if p.target = g.id(ctx, branchRef(w.Target)); p.target == "" {
+		return p, errors.New("the branch that this worktree came from is gone, or it came from none; name one with --into")
+	}
+	if p.needless = g.isAncestor(ctx, tip, p.target) || holds(ctx, g, p.target, tip); p.needless {
 		return p, nil
 	}
 	var conflicts []string
@@ -120,16 +167,28 @@ func planMerge(ctx context.Context, g git, w api.Worktree, tip string) (p plan, 
 		return p, err
 	}
 	if len(conflicts) > 0 {
-		return p, fmt.Errorf("%s conflicts with %s in %s; nothing was changed. Merge %[2]s in %[4]s, resolve them, and merge again",
-			w.Branch, w.Target, some(conflicts), w.Path)
+		steps := "cd " + shellquote.Join(w.Path)
+		if m.uncommitted {
+			steps += " && git add -A && git commit -m 'Work so far'"
+		}
+		return p, fmt.Errorf("%s conflicts with %s in %s; nothing was changed. Run `%s && git merge %s`, resolve the "+
+			"conflicts, `git add` those files, and merge again",
+			w.Branch, w.Target, some(conflicts), steps, shellquote.Join(w.Target))
 	}
-	if p.place, err = checkedOutAt(ctx, g, w.Target); err != nil || p.place == "" {
+	unlock, err := lock(ctx, m.Common, worktreeList)
+	if err != nil {
+		return p, err
+	}
+	p.place, err = checkedOutAt(ctx, g, w.Target)
+	unlock()
+	if err != nil || p.place == "" {
 		return p, err
 	}
 	g.dir = p.place
 	dirty, err := g.dirty(ctx, false)
 	if len(dirty) > 0 {
-		err = fmt.Errorf("%s has uncommitted changes in %s; nothing was changed. Commit or stash them, and merge again", p.place, some(dirty))
+		err = fmt.Errorf("%s has uncommitted changes in %s; nothing was changed. Commit or stash them, and merge again",
+			p.place, some(dirty))
 	}
 	return p, err
 }
@@ -147,24 +206,28 @@ func mergeTree(ctx context.Context, g git, ours, theirs string) (tree string, co
 }
 
 // land brings a commit into the target as that is now, and returns where the target then is.
-func land(ctx context.Context, g git, w api.Worktree, o MergeOptions, tip string) (result string, err error) {
-	changing.Lock()
-	defer changing.Unlock()
-	p, err := planMerge(ctx, g, w, tip)
+func (m merger) land(ctx context.Context, tip string) (result string, err error) {
+	unlock, err := lock(ctx, m.Common, branchRef(m.w.Target))
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	p, err := m.plan(ctx, tip)
 	switch {
 	case err != nil, p.needless:
 		return p.target, err
-	case o.Squash:
-		result, err = squash(ctx, g, o, p, tip)
-	case g.isAncestor(ctx, p.target, tip):
+	case m.Squash:
+		result, err = squash(ctx, m.g, m.MergeOptions, p, tip)
+	case m.g.isAncestor(ctx, p.target, tip):
 		result = tip
 	default:
-		result, err = commit(ctx, g, p.tree, fmt.Sprintf("Merge branch '%s'", w.Branch), p.target, tip)
+		result, err = commit(ctx, m.g, p.tree, fmt.Sprintf("Merge branch '%s'", m.w.Branch), p.target, tip)
 	}
 	if err != nil {
 		return "", err
 	}
-	return result, advance(context.WithoutCancel(ctx), g, w.Target, p.place, result)
+	a := Advance{Common: m.Common, Branch: m.w.Target, Place: p.place, From: p.target, To: result}
+	return result, a.run(context.WithoutCancel(ctx), m.g, m.Record)
 }
 
 func squash(ctx context.Context, g git, o MergeOptions, p plan, tip string) (string, error) {
@@ -174,24 +237,10 @@ func squash(ctx context.Context, g git, o MergeOptions, p plan, tip string) (str
 		message, err = g.run(ctx, "rev-list", "--no-merges", "--no-commit-header", "--format=%B", p.target+".."+tip)
 	}
 	if err == nil {
-		message, err = o.word(ctx, g, message)
+		message, err = o.finalMessage(ctx, g, message)
 	}
 	if err != nil {
 		return "", err
 	}
 	return commit(ctx, g, p.tree, message, p.target)
-}
-
-// advance fast-forwards a branch, and its checkout if it has one.
-func advance(ctx context.Context, g git, branch, place, to string) error {
-	if place == "" { // fetch, unlike update-ref, refuses a branch that is being rebased
-		_, err := g.run(ctx, "fetch", "--quiet", "--no-write-fetch-head", "--no-tags", "--no-recurse-submodules", ".", to+":"+branchRef(branch))
-		return err
-	}
-	// Git checks for untracked files in the way before it writes any, and names them.
-	g.dir = place
-	if _, err := g.run(ctx, "merge", "--quiet", "--ff-only", "--no-squash", "--no-overwrite-ignore", to); err != nil {
-		return fmt.Errorf("%s could not take the merge, and nothing was changed: %w", place, err)
-	}
-	return nil
 }

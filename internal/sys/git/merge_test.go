@@ -33,7 +33,7 @@ func TestMergeLandsAllWorkAndLeavesARemovableWorktree(t *testing.T) {
 			if Locate(repo).Branch() == "main" {
 				wantOutput(t, repo, "cat new; git status --porcelain -uno", "n")
 			}
-			if err := Remove(t.Context(), w, false); err != nil {
+			if err := remove(t.Context(), w, false); err != nil {
 				t.Fatal(err)
 			}
 			wantOutput(t, repo, "git branch --list 'construct/*'; git worktree list | grep -c .", "1")
@@ -67,7 +67,7 @@ func TestARefusedMergeChangesNothingAndNamesTheFiles(t *testing.T) {
 		{"pre-commit hook", hook("pre-commit", "! git diff --cached | grep secret"), "echo secret >new", "--no-verify: +secret"},
 		{"commit-msg hook", hook("commit-msg", "echo no ticket; false"), "echo n >new", "--message, or use --no-verify: no ticket"},
 		{"conflict before a hook that formats", "echo theirs >a; git commit -qam later; " + hook("pre-commit", "echo formatted >a"), "echo mine >a", "conflicts with main in a"},
-		{"target gone", "git branch -m other", "echo n >new", "git merge construct/s1"},
+		{"target gone", "git branch -m other", "echo n >new", "--into"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			repo := newRepo(t)
@@ -113,7 +113,7 @@ func TestHooksShapeTheCommitUnlessSkipped(t *testing.T) {
 			t.Fatal(err)
 		}
 		wantOutput(t, repo, "cat new; git log -1 --format=%B", c.want)
-		if err := Remove(t.Context(), w, false); err != nil {
+		if err := remove(t.Context(), w, false); err != nil {
 			t.Error(err)
 		}
 	}

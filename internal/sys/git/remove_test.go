@@ -13,7 +13,17 @@ func TestRemoveLosesNothingUnlessForced(t *testing.T) {
 		squash = "git merge -q --squash construct/s1; git commit -qm squashed"
 	)
 	for _, c := range []struct{ name, inWorktree, inRepo, lost string }{
-		{"untouched", "echo x >.env", "", ""},
+		{"untouched", "", "", ""},
+		{"built files", "mkdir -p build/x; echo x >build/x/o", "", ""},
+		{"an ignored file of its own", "echo x >.env.db", "", "ignored files that the session made (.env.db)"},
+		{"a copy of the checkout's ignored file", "echo x >.env", "echo x >.env", ""},
+		{"assumed unchanged", "git update-index --assume-unchanged a; echo 10 >>a", "", "uncommitted changes (a)"},
+		{"skipped", "git update-index --skip-worktree a; echo 10 >>a", "", "uncommitted changes (a)"},
+		{"a link to an ignored folder", "ln -s /usr build", "", ""},
+		{"the same line with other indentation", "echo '    c()' >>a", "echo 'c()' >>a; git commit -qam c", "uncommitted changes (a)"},
+		{"dropped by a merge driver", work, `echo 0 >a; echo 'a merge=ours' >.git/info/attributes; git commit -qam zero
+			git config merge.ours.driver true`, "eleven"},
+		{"squashed, then changed elsewhere", work, squash + "; sed -i 1d a; git commit -qam again", ""},
 		{"untracked", "echo x >notes", "git config status.showUntrackedFiles no", "uncommitted changes (notes)"},
 		{"only staged", "echo x >>a; git add a; seq 9 >a", "", "uncommitted changes (a)"},
 		{"commits", work, "", "eleven"},
@@ -27,7 +37,7 @@ func TestRemoveLosesNothingUnlessForced(t *testing.T) {
 		{"merged", work, "git merge -q construct/s1", ""},
 		{"kept on another branch", work, "git branch keep construct/s1", ""},
 		{"squashed", work, squash, ""},
-		{"squashed, then rewritten", work, squash + "; echo other >a; git commit -qam again", ""},
+		{"squashed, then rewritten", work, squash + "; echo other >a; git commit -qam again", "eleven"},
 		{"squashed in part", work, "git cherry-pick construct/s1~", "eleven"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -38,13 +48,13 @@ func TestRemoveLosesNothingUnlessForced(t *testing.T) {
 			sh(t, repo, c.inRepo)
 			if c.lost != "" {
 				before := everything(t, repo, w.Path)
-				wantError(t, Remove(t.Context(), w, false), c.lost, "--force")
+				wantError(t, remove(t.Context(), w, false), c.lost, "--force")
 				if everything(t, repo, w.Path) != before {
 					t.Error("a refusal changed something")
 				}
 			}
 			for range 2 {
-				if err := Remove(t.Context(), w, c.lost != ""); err != nil {
+				if err := remove(t.Context(), w, c.lost != ""); err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -59,7 +69,7 @@ func TestOnlyConstructsOwnWorktreesAreRemoved(t *testing.T) {
 	sh(t, repo, "git worktree add -q ../theirs")
 	before := everything(t, repo+"/..")
 	for _, w := range []api.Worktree{{Path: repo, Repo: repo, Branch: "main"}, {Path: repo + "/../theirs", Repo: repo, Branch: "theirs"}} {
-		if err := Remove(t.Context(), w, true); err != nil {
+		if err := remove(t.Context(), w, true); err != nil {
 			t.Error(err)
 		}
 	}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -86,4 +87,9 @@ func wantOutput(t *testing.T, dir, script, want string) {
 	if got := sh(t, dir, script); got != want {
 		t.Errorf("%s: got\n%s\nwant\n%s", script, got, want)
 	}
+}
+
+func remove(ctx context.Context, w api.Worktree, force bool) error {
+	_, err := Remove(ctx, w, RemoveOptions{Force: force})
+	return err
 }

@@ -68,12 +68,16 @@ func addUntracked(ctx context.Context, g git) error {
 	if err != nil {
 		return err
 	}
-	args := []string{"add", "--intent-to-add", "--ignore-errors", "."}
+	left, err := ignoredLinks(ctx, g)
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
 		if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") {
-			args = append(args, ":(exclude,literal)"+path)
+			left = append(left, path)
 		}
 	}
+	args := append([]string{"add", "--intent-to-add", "--ignore-errors"}, excluding(left)...)
 	// Status 1 means that something could not be added, such as a nested repository with no commit.
 	if _, err := g.run(ctx, args...); !exitedWith(err, 1) {
 		return err

@@ -1,0 +1,173 @@
+package session
+
+import (
+	"cmp"
+	"slices"
+
+	"construct/harness"
+	"construct/internal/api"
+	"construct/internal/daemon/access"
+	"construct/internal/daemon/launch"
+	"construct/internal/sys/proc"
+)
+
+// Identify knows a caller by its process. This is a guard against agents' mistakes, not a sandbox.
+// The function that it returns says who the caller is now, since an agent may later be noticed in its shell.
+func (f *Service) Identify(pid int) func() access.Caller {
+	keeperPID := f.Keeper.PID()
+	ancestors := proc.Ancestors(pid)
+	underKeeper := slices.Contains(ancestors, keeperPID)
+	// A process that left its parents behind is still in its terminal's session, or carries the session's variable.
+	leaders := append(slices.Clone(ancestors), proc.SessionLeader(pid))
+	owner, starting := f.owner(leaders)
+	for _, c := range starting {
+		if underKeeper && owner == nil {
+			<-c.started // a child may call before its pid is known
+			owner, _ = f.owner(leaders)
+		}
+	}
+	by := access.Caller{PID: pid}
+	for _, p := range ancestors {
+		if p == keeperPID || by.Session == "" && owner != nil {
+			break
+		}
+		if s, ok := f.Lookup(proc.Getenv(p, sessionVar)); ok {
+			owner, by.Session, by.Agent = cmp.Or(owner, s), s.ID, by.Agent || s.actsAsAgent()
+		}
+	}
+	if owner == nil {
+		by.Agent = underKeeper // an orphan of the keeper's came from some session, and has hidden which
+		return func() access.Caller { return by }
+	}
+	by.Session = owner.ID
+	return func() access.Caller {
+		now := by
+		now.Agent = now.Agent || owner.actsAsAgent()
+		now.Scoped = now.Agent && owner.Scope.Limited()
+		return now
+	}
+}
+
+// owner returns the session whose process is among the pids or, failing that, the children that are being started.
+func (f *Service) owner(pids []int) (*Session, []*child) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var starting []*child
+	for _, s := range f.sessions {
+		switch pid := s.published.Load().PID; {
+		case pid != 0 && slices.Contains(pids, pid):
+			return s, nil
+		case pid == 0 && s.listing.child != nil:
+			starting = append(starting, s.listing.child)
+		}
+	}
+	return nil, starting
+}
+
+func (s *Session) actsAsAgent() bool {
+	return s.adapter.Agent || s.Depth > 0 || s.published.Load().Agent != ""
+}
+
+// findWritable finds a session that the caller means to act on.
+func (f *Service) findWritable(by access.Caller, ref string) (*Session, error) {
+	s, err := f.find(ref)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.checkWritable(by)
+}
+
+func (s *Session) checkWritable(by access.Caller) error {
+	if s.Native {
+		return api.Errorf(api.Failure,
+			"session %s is a subagent that %s runs by itself, and can only be read; use its parent", s.ID, s.Harness)
+	}
+	return s.checkScope(by)
+}
+
+// Permit resolves a session that the caller means to act on, if it may.
+func (f *Service) Permit(by access.Caller, ref string) (api.Session, error) {
+	s, err := f.findWritable(by, ref)
+	if err != nil {
+		return api.Session{}, err
+	}
+	return s.snapshot(), nil
+}
+
+// checkScope keeps an agent from doing through this session what its own scope forbids.
+func (s *Session) checkScope(by access.Caller) error {
+	if !by.Scoped {
+		return nil
+	}
+	caller, ok := s.service.Lookup(by.Session)
+	if !ok {
+		return nil
+	}
+	mine, theirs := caller.Scope, s.Scope
+	within := func(some, all []string) bool {
+		return !slices.ContainsFunc(some, func(tool string) bool { return !slices.Contains(all, tool) })
+	}
+	switch {
+	case mine.ReadOnly && !theirs.ReadOnly:
+	case namesTools(mine) && caller.Harness != s.Harness:
+	case !within(mine.DenyTools, theirs.DenyTools):
+	case len(mine.AllowTools) > 0 && (len(theirs.AllowTools) == 0 || !within(theirs.AllowTools, mine.AllowTools)):
+	default:
+		return nil
+	}
+	return api.Errorf(api.Forbidden, "session %s may do more than your scope allows, so you can only read it", s.ID)
+}
+
+func namesTools(s harness.Scope) bool { return len(s.AllowTools)+len(s.DenyTools) > 0 }
+
+// gating is what an agent's children take from it, so that none is looser than it is.
+type gating struct {
+	Gated bool `json:"gated,omitempty"` // a person is asked for its risky calls, so a child's may not go unchecked
+	Flag  bool `json:"flag,omitempty"`  // it was started with --gate, and so is each child
+}
+
+// inherit begins the record of a session that the caller is making, and passes the caller's limits down to it.
+func (f *Service) inherit(by access.Caller, req *api.CreateRequest) (r record, err error) {
+	r.ApprovalMode = api.Manual
+	parent, inSession := f.Lookup(by.Session)
+	if inSession {
+		req.Cwd = launch.Absolute(req.Cwd, req.Inherit, parent.snapshot().Cwd)
+	}
+	if !by.Agent {
+		return r, nil
+	}
+	r.Depth = 1
+	if req.AllowAll && (!inSession || !parent.Recipe.AllowAll) {
+		return r, by.MustBePerson("approve every tool")
+	}
+	if !inSession {
+		return r, nil
+	}
+	r.Parent, r.Depth = parent.ID, parent.Depth+1
+	parent.locked(func() {
+		r.ApprovalMode, r.Inherited = parent.ApprovalMode, parent.Inherited
+		r.Inherited.Flag = r.Inherited.Flag || parent.Recipe.Gate
+		r.Inherited.Gated = r.Inherited.Gated || r.Inherited.Flag || parent.GatedBy == harness.GatedByConstruct
+	})
+	if r.Depth > api.MaxAgentDepth {
+		return r, api.Errorf(api.TooLarge,
+			"agents may start agents only %d deep; do this work in your own session", api.MaxAgentDepth)
+	}
+	limits := parent.Scope
+	if namesTools(limits) && parent.Harness != req.Harness {
+		return r, api.Errorf(api.Forbidden,
+			"your scope names tools of %s, which %s cannot enforce; start another %[1]s", parent.Harness, req.Harness)
+	}
+	limits.AddDirs, limits.SystemPrompt = nil, ""
+	req.Scope, err = launch.Narrow(limits, req.Scope)
+	return r, err
+}
+
+// needsGate reports whether a planned agent would be looser than its parent without --gate.
+func (g gating) needsGate(p launch.Plan, env harness.Env) bool {
+	if p.Adapter.Kind != harness.KindAgent || p.Scope.ReadOnly {
+		return false
+	}
+	spec := harness.Spec{Command: p.Command, Args: p.Args, Cwd: p.Cwd, Env: env, Scope: p.Scope, Gate: p.Gate}
+	return g.Flag || g.Gated && !p.AllowAll && launch.Gate(p.Adapter, p.Mode, spec) == harness.GatedByNobody
+}

@@ -1,0 +1,98 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"construct/harness"
+	"construct/internal/api"
+	"construct/term"
+)
+
+// isLine reports whether a ticket names a line for a shell or a program, which has output but no turn.
+func (s *Session) isLine(ticket string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r, _ := s.receipt(ticket)
+	waiting := slices.ContainsFunc(s.Queue, func(p prompt) bool { return p.Ticket == ticket && !p.Agent })
+	typing := ticket != "" && s.child != nil && s.child.submitting == ticket && s.child.awaited != ticket
+	return r.Output > 0 || waiting || typing
+}
+
+// cursorLine returns the number of the last line that has text, which at a prompt is the prompt's.
+func (c *child) cursorLine() int64 {
+	page, err := c.console.Scrollback(-1, 0)
+	if err != nil {
+		return 0
+	}
+	var atStart bool
+	c.console.With(func(t *term.Terminal) { atStart = t.Cursor().X == 0 })
+	last := page.First + int64(len(trimBlank(page.Lines))) - 1
+	if atStart { // there is no prompt, so the line is echoed below the last text
+		last++
+	}
+	return last
+}
+
+func trimBlank(lines []term.Line) []term.Line {
+	for len(lines) > 0 && strings.TrimSpace(term.Plain(lines[len(lines)-1])) == "" {
+		lines = lines[:len(lines)-1]
+	}
+	return lines
+}
+
+// lineResult waits until the command of a line has ended, and returns what it printed: the terminal's lines between
+// the command and the next prompt.
+func (s *Session) lineResult(ctx context.Context, req api.ResultRequest) (api.Result, error) {
+	res := api.Result{RunID: s.ID, Harness: s.Harness, Status: harness.Queued}
+	var r receipt
+	var atPrompt bool
+	next := int64(math.MaxInt64) // where the output of the line after it starts
+	err := s.await(ctx, func() bool {
+		i := slices.IndexFunc(s.Receipts, func(r receipt) bool { return r.Ticket == req.Ticket })
+		if i < 0 {
+			return req.NoWait || !s.Alive
+		}
+		r, atPrompt, res.Status = s.Receipts[i], s.State == harness.Idle, harness.Running
+		if later := s.Receipts[i+1:]; len(later) > 0 && later[0].Output > r.Output+1 {
+			next = later[0].Output
+		}
+		if atPrompt || s.State.Ended() {
+			res.Status = harness.Completed
+		}
+		return req.NoWait || r.Error != "" || res.Status.Over()
+	})
+	switch {
+	case err != nil || res.Status == harness.Queued:
+		return res, err
+	case r.Error != "":
+		return res, errors.New(r.Error)
+	}
+	c, err := s.Console()
+	if err != nil {
+		return res, err
+	}
+	page, err := c.Scrollback(-1, 0)
+	if err == nil && page.First > r.Output {
+		page, err = c.Scrollback(-1, int(min(page.First-r.Output, math.MaxInt32)))
+	}
+	if err != nil {
+		return res, err
+	}
+	lines := trimBlank(page.Lines)
+	if atPrompt && len(lines) > 0 {
+		lines = lines[:len(lines)-1]
+	}
+	var text []string
+	for i, line := range lines {
+		if n := page.First + int64(i); n >= r.Output && n < next-1 {
+			text = append(text, strings.TrimRight(term.Plain(line), " "))
+		}
+	}
+	setText(&res, strings.Join(text, "\n"))
+	res.TextTruncated = res.TextTruncated || page.First > r.Output
+	return res, nil
+}

@@ -1,0 +1,94 @@
+package view
+
+import (
+	"context"
+	"time"
+
+	"construct/internal/api"
+	"construct/internal/sys/console"
+	"construct/term"
+)
+
+const (
+	frameGap   = time.Second / 60
+	echoFrames = 2
+)
+
+// Frames is where a viewer's frames go.
+type Frames interface {
+	Send(session string, f term.Frame) error
+	// Offer is Send without waiting. If it reports false, nothing was sent.
+	Offer(session string, f term.Frame) bool
+}
+
+// Paint sends the rows that change in the sessions on show, until ctx ends or sending fails: at once after
+// a quiet spell or a key, else sixty times a second. While sending is slow, changes fold into the next frame.
+func (v *Viewer) Paint(ctx context.Context) error {
+	defer v.SetView(api.ViewRequest{})
+	for last := (time.Time{}); ; last = time.Now() {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-v.wake:
+		}
+		if early := frameGap - time.Since(last); early > 0 && v.credit.Add(-1) < 0 {
+			select {
+			case <-time.After(early):
+			case <-v.typed:
+			}
+		}
+		if err := v.paintOnce(); err != nil {
+			return err
+		}
+	}
+}
+
+func (v *Viewer) paintOnce() error {
+	v.painting.Lock()
+	defer v.painting.Unlock()
+	for _, p := range v.shown.Load().panes {
+		c, err := p.session.Console()
+		if err != nil {
+			continue
+		}
+		if frame, changed := p.frame(c); changed {
+			if err := v.frames.Send(p.id, frame); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// frame returns what has changed since the last. The caller holds the viewer's painting, until that is sent.
+func (p *pane) frame(c *console.Console) (frame term.Frame, changed bool) {
+	c.With(func(t *term.Terminal) {
+		if p.of != t {
+			p.of, p.seen = t, term.Viewer{}
+		}
+		frame, changed = t.Frame(&p.seen)
+	})
+	return frame, changed
+}
+
+// echo paints the first output after a key on the goroutine that read it, which saves a switch of goroutines.
+// It never waits for the client.
+func (v *Viewer) echo(p *pane, c *console.Console) {
+	if !v.painting.TryLock() {
+		return
+	}
+	var sendLater bool
+	defer func() {
+		if !sendLater {
+			v.painting.Unlock()
+		}
+	}()
+	frame, changed := p.frame(c)
+	sendLater = changed && !v.frames.Offer(p.id, frame)
+	if sendLater {
+		go func() {
+			defer v.painting.Unlock()
+			_ = v.frames.Send(p.id, frame) // Paint notices a lost client
+		}()
+	}
+}
