@@ -18,7 +18,7 @@ type Status struct {
 	Hosts     []Host    `json:"hosts,omitempty"`
 	Revision  uint64    `json:"revision"`           // rises with every change to the fleet
 	Path      string    `json:"path"`               // the daemon's PATH
-	Problems  []string  `json:"problems,omitempty"` // with stored files, since it started
+	Problems  []string  `json:"problems,omitempty"` // faults that last, and files that were set aside
 }
 
 // Harness describes an adapter and what is installed for it.
@@ -43,10 +43,15 @@ type HarnessesRequest struct {
 	Versions bool     `json:"versions,omitempty"` // run each binary to learn its version
 }
 
+// Stopped says how the daemon stopped.
+type Stopped struct {
+	Lost string `json:"lost,omitempty"` // what could not be stored first, as on a full disk
+}
+
 // Operations on the daemon itself. The last two reply and then close the connection.
 var (
 	DaemonStatus  = op[None, Status]("daemon.status", Anyone, Local, "Describe the daemon")
 	ListHarnesses = op[HarnessesRequest, []Harness]("harness.list", Anyone, Travels, "List the harnesses")
-	StopDaemon    = op[None, None]("daemon.stop", People, Local, "Stop the daemon")
+	StopDaemon    = op[None, Stopped]("daemon.stop", People, Local, "Stop the daemon")
 	RestartDaemon = op[None, None]("daemon.restart", People, Local, "Restart the daemon")
 )

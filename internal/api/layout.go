@@ -93,12 +93,12 @@ type LayoutOptions struct {
 
 // Operations on tabs. Each change replies with the layout that it leaves.
 var (
-	OpenPane         = Op[OpenPaneRequest, Layout]{"pane.open"}
-	ClosePane        = Op[PaneRequest, Layout]{"pane.close"}
-	SwapPanes        = Op[SwapRequest, Layout]{"pane.swap"}
-	ResizePanes      = Op[ResizeRequest, Layout]{"pane.resize"}
-	EvenOutPanes     = Op[PaneRequest, Layout]{"pane.even_out"}
-	FocusPane        = Op[FocusRequest, None]{"pane.focus"}
-	RenameTab        = Op[RenameTabRequest, Layout]{"tab.rename"}
-	SetLayoutOptions = Op[LayoutOptions, Layout]{"tab.options"}
+	OpenPane         = Op[OpenPaneRequest, Layout]{Spec{Name: "pane.open"}}
+	ClosePane        = Op[PaneRequest, Layout]{Spec{Name: "pane.close"}}
+	SwapPanes        = Op[SwapRequest, Layout]{Spec{Name: "pane.swap"}}
+	ResizePanes      = Op[ResizeRequest, Layout]{Spec{Name: "pane.resize"}}
+	EvenOutPanes     = Op[PaneRequest, Layout]{Spec{Name: "pane.even_out"}}
+	FocusPane        = Op[FocusRequest, None]{Spec{Name: "pane.focus"}}
+	RenameTab        = Op[RenameTabRequest, Layout]{Spec{Name: "tab.rename"}}
+	SetLayoutOptions = Op[LayoutOptions, Layout]{Spec{Name: "tab.options"}}
 )

@@ -15,6 +15,7 @@ import (
 	"construct/harness"
 	"construct/internal/api"
 	"construct/internal/config"
+	"construct/internal/daemon/access"
 	"construct/internal/daemon/approval"
 	"construct/internal/daemon/feed"
 	"construct/internal/daemon/hosts"
@@ -26,6 +27,7 @@ import (
 	"construct/internal/daemon/tabs"
 	"construct/internal/daemon/view"
 	"construct/internal/daemon/widget"
+	"construct/internal/store"
 	"construct/internal/sys/keeper"
 	"construct/internal/sys/paths"
 	"construct/internal/sys/proc"
@@ -160,16 +162,25 @@ func (d *daemon) flush() error {
 	return errors.Join(d.sessions.Flush(), d.approvals.Flush(), d.tabs.Flush(), d.projects.Flush())
 }
 
-// shutDown asks Run to return. A restart promises to lose nothing, so it is refused while the disk takes nothing.
-func (d *daemon) shutDown(why session.Shutdown) error {
-	tellKeeper := d.keeper.Stop
-	if why == session.Restarting {
-		if err := d.flush(); proc.DiskFull(err) {
-			return fmt.Errorf("the daemon was not restarted, since that would lose what it could not store; "+
-				"free some disk space first: %w", err)
-		}
-		tellKeeper = d.keeper.Restart
+// restart promises to lose nothing, so it is refused while something cannot be stored.
+func (d *daemon) restart(access.Caller, api.None) error {
+	if err := d.flush(); err != nil && !errors.Is(err, store.ErrNewer) {
+		return fmt.Errorf("the daemon was not restarted, since that would lose what it cannot store now; "+
+			"mend that first: %w", err)
 	}
+	return d.shutDown(session.Restarting, d.keeper.Restart)
+}
+
+// stop goes ahead whatever the disk does, and says what that loses.
+func (d *daemon) stop(access.Caller, api.None) (stopped api.Stopped, _ error) {
+	if err := d.flush(); err != nil && !errors.Is(err, store.ErrNewer) {
+		stopped.Lost = err.Error()
+	}
+	return stopped, d.shutDown(session.Stopping, d.keeper.Stop)
+}
+
+// shutDown asks Run to return.
+func (d *daemon) shutDown(why session.Shutdown, tellKeeper func() error) error {
 	if err := tellKeeper(); err != nil {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 	"construct/internal/daemon/feed"
 	"construct/internal/daemon/launch"
 	"construct/internal/daemon/room"
-	"construct/internal/daemon/session"
 )
 
 // bindAll says which service does each operation of package api.
@@ -34,8 +33,8 @@ func (d *daemon) bindDaemon() {
 			Hosts: d.hosts.Links(), Revision: d.feed.Revision(), Problems: d.problems.All(),
 		}, nil
 	})
-	bindAction(d, api.StopDaemon, func(access.Caller, api.None) error { return d.shutDown(session.Stopping) })
-	bindAction(d, api.RestartDaemon, func(access.Caller, api.None) error { return d.shutDown(session.Restarting) })
+	bindQuick(d, api.StopDaemon, d.stop)
+	bindAction(d, api.RestartDaemon, d.restart)
 	bind(d, api.ListHarnesses, func(ctx context.Context, by access.Caller, in api.HarnessesRequest) ([]api.Harness, error) {
 		if len(in.Inherit) == 0 {
 			in.Inherit = d.sessions.Env(by.Session)

@@ -91,7 +91,11 @@ func Archive(st *state.State, s *api.Session) {
 // Delete deletes a session, after a question.
 func Delete(st *state.State, s *api.Session) {
 	dialog.Confirm(st, "Delete "+st.Fleet.Title(s.ID)+" with its history, for good?", func() {
-		state.Call(st, api.DeleteSession, api.DeleteRequest{Target: state.Target(s.ID)}, nil)
+		state.Call(st, api.DeleteSession, api.DeleteRequest{Target: state.Target(s.ID)}, func(d api.Deleted) {
+			if d.Saved != "" {
+				st.Inform("deleted; " + d.Saved)
+			}
+		})
 	})
 }
 

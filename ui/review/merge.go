@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"strings"
 
 	"construct/internal/api"
 	"construct/ui/dialog"
@@ -23,6 +24,6 @@ func merge(st *state.State, s *api.Session, verb string, squash bool) {
 		st.OpenDialog(nil)
 		st.Inform("Merging…")
 		req := api.MergeRequest{Target: state.Target(s.ID), Squash: squash, Inherit: state.Environment(s.Host)}
-		state.Call(st, api.Merge, req, func(said api.Text) { st.Inform(said.Text) })
+		state.Call(st, api.Merge, req, func(said api.Text) { st.Inform(strings.ReplaceAll(said.Text, "\n", "; ")) })
 	})
 }

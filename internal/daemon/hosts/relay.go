@@ -125,7 +125,7 @@ func (r *Relay) keep(h *host, w *window) {
 		}
 		if lost != "" {
 			text := "the link to " + h.name + " dropped, so the last keys were not typed"
-			r.viewer.Signal(api.Signal{Kind: api.ProblemSignal, Session: lost, Text: text})
+			r.signal(api.Signal{Kind: api.ProblemSignal, Session: lost, Text: text})
 		}
 		select {
 		case <-ctx.Done():

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"construct/harness"
 	"construct/internal/api"
 	"construct/internal/cond"
+	"construct/internal/store"
 	"construct/internal/sys/console"
 	"construct/internal/sys/keeper"
 	"construct/internal/sys/proc"
@@ -308,16 +310,16 @@ func (f *Service) Flush() error {
 	each(f.all(), 16, func(s *Session) {
 		err := s.writer.Flush()
 		if c := s.terminal.Load(); c != nil {
-			err = errors.Join(err, s.checkpoint(c))
+			err = errors.Join(err, c.Checkpoint())
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		first = cmp.Or(first, err)
+		if err != nil && first == nil && !errors.Is(err, store.ErrNewer) {
+			first = fmt.Errorf("session %s: %w", s.ID, err)
+		}
 	})
 	return first
 }
-
-func (s *Session) checkpoint(*console.Console) error { return nil }
 
 // Close stores everything for the next daemon.
 func (f *Service) Close(why Shutdown) {

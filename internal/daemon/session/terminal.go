@@ -12,6 +12,7 @@ import (
 	"construct/internal/cond"
 	"construct/internal/config"
 	"construct/internal/sys/console"
+	"construct/internal/sys/proc"
 	"construct/term"
 )
 
@@ -39,6 +40,7 @@ func (s *Session) Console() (*console.Console, error) {
 			HistoryLines: history.Lines, HistoryBytes: int64(history.Size),
 		},
 		Output: s.output, Fault: s.consoleFault,
+		Recovered: func() { f.Problems.Track(s.outputSubject(), nil) },
 	})
 	if err != nil {
 		return nil, errors.Join(api.Errorf(api.Failure, "cannot open the screen of session %s", s.ID), err)
@@ -48,7 +50,16 @@ func (s *Session) Console() (*console.Console, error) {
 	return c, nil
 }
 
-func (s *Session) consoleFault(err error) { s.report(err) }
+// consoleFault lists a fault of the disk until the console has recovered from it, and damage for good.
+func (s *Session) consoleFault(err error) {
+	if proc.DiskFull(err) || proc.ReadOnly(err) {
+		s.service.Problems.Track(s.outputSubject(), err)
+	} else {
+		s.report(err)
+	}
+}
+
+func (s *Session) outputSubject() string { return "session " + s.ID }
 
 // history returns how much output to keep, and where.
 func (s *Session) history() config.History {

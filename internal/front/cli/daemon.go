@@ -44,7 +44,10 @@ func (a *app) stopDaemon(ctx context.Context, _ []string) error {
 	c, err := client.Manage(ctx, a.dirs)
 	if err == nil {
 		if status, err = client.CallRetrying(ctx, c, api.DaemonStatus, api.None{}); err == nil {
-			_, err = client.CallRetrying(ctx, c, api.StopDaemon, api.None{})
+			var stopped api.Stopped
+			if stopped, err = client.CallRetrying(ctx, c, api.StopDaemon, api.None{}); stopped.Lost != "" {
+				notef("not everything could be stored before stopping: %s", stopped.Lost)
+			}
 		}
 	}
 	if api.CodeOf(err) == api.Forbidden {

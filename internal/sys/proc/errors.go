@@ -15,3 +15,6 @@ func Busy(err error) bool { return errors.Is(err, syscall.EAGAIN) }
 
 // Refused reports whether an error means that nothing listens on a socket.
 func Refused(err error) bool { return errors.Is(err, syscall.ECONNREFUSED) }
+
+// ReadOnly reports whether an error means that the disk is mounted read-only.
+func ReadOnly(err error) bool { return errors.Is(err, syscall.EROFS) }
