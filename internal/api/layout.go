@@ -93,12 +93,13 @@ type LayoutOptions struct {
 
 // Operations on tabs. Each change replies with the layout that it leaves.
 var (
-	OpenPane         = Op[OpenPaneRequest, Layout]{Spec{Name: "pane.open"}}
-	ClosePane        = Op[PaneRequest, Layout]{Spec{Name: "pane.close"}}
-	SwapPanes        = Op[SwapRequest, Layout]{Spec{Name: "pane.swap"}}
-	ResizePanes      = Op[ResizeRequest, Layout]{Spec{Name: "pane.resize"}}
-	EvenOutPanes     = Op[PaneRequest, Layout]{Spec{Name: "pane.even_out"}}
-	FocusPane        = Op[FocusRequest, None]{Spec{Name: "pane.focus"}}
-	RenameTab        = Op[RenameTabRequest, Layout]{Spec{Name: "tab.rename"}}
-	SetLayoutOptions = Op[LayoutOptions, Layout]{Spec{Name: "tab.options"}}
+	OpenPane     = op[OpenPaneRequest, Layout]("pane.open", People, Local, "Give a session a pane")
+	ClosePane    = op[PaneRequest, Layout]("pane.close", People, Local, "Close a pane")
+	SwapPanes    = op[SwapRequest, Layout]("pane.swap", People, Local, "Swap two panes")
+	ResizePanes  = op[ResizeRequest, Layout]("pane.resize", People, Local, "Resize the panes of a split")
+	EvenOutPanes = op[PaneRequest, Layout]("pane.even_out", People, Local, "Give a tab's panes equal shares")
+	FocusPane    = op[FocusRequest, None]("pane.focus", People, Local, "Say which pane a new client opens on")
+	RenameTab    = op[RenameTabRequest, Layout]("tab.rename", People, Local, "Name a tab")
+
+	SetLayoutOptions = op[LayoutOptions, Layout]("tab.options", People, Local, "Arrange the sidebar and the panels")
 )

@@ -132,7 +132,7 @@ func (d *daemon) startServices(ctx context.Context, o Options) error {
 	if err := sessions.Load(session.Peers{Approvals: d.approvals, Clients: d.view, Worktrees: d.projects}); err != nil {
 		return err
 	}
-	d.tabs = tabs.Open(dirs, &d.feed, problems)
+	d.startTabs(dirs)
 	d.widgets = widget.New(ctx, dirs, sessions)
 	d.projects.Start()
 	d.loops = loop.Start(ctx, dirs, sessions, problems)

@@ -96,8 +96,11 @@ func (q *Queue) Handle(e keymap.Event) bool {
 	switch r := q.current(); {
 	case q.confirming && e.KeyName() == "Enter":
 		q.lastKey = e
-		q.answer(api.AnswerRequest{ID: r.ID, Approve: true, Always: true},
-			"Always allowed for "+q.asker(r)+": "+r.Summary)
+		done := "Always allowed for " + q.asker(r) + ": " + r.Summary
+		if r.Session == "" {
+			done = "Approved once: a script outside any session has nowhere to keep a grant."
+		}
+		q.answer(api.AnswerRequest{ID: r.ID, Approve: true, Always: true}, done)
 	case e.Cancels():
 		q.leave()
 	case !q.confirming && q.view != nil && q.view.ScrollKey(e):

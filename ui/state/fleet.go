@@ -153,6 +153,9 @@ func (f *Fleet) Totals() (t Totals) {
 			continue
 		}
 		t.Sessions++
+		if a := catalog.Find(s.Harness); a != nil && a.Kind == harness.KindGroup {
+			continue // its state and usage are its members'
+		}
 		t.Usage = t.Usage.Plus(s.Usage)
 		switch s.State {
 		case harness.Working:

@@ -39,10 +39,10 @@ func change[In any](t *Tabs, op api.Op[In, api.Layout], apply func(In), req In) 
 		}
 		st.Update(func() {
 			t.pending--
-			if err != nil {
-				st.ShowError(err)
-			} else {
+			if err == nil {
 				t.receive(reply)
+			} else {
+				st.ShowError(err)
 			}
 			t.adopt()
 		})
