@@ -22,8 +22,9 @@ type RunnerSetup struct {
 
 // Prompt is a turn that has not ended.
 type Prompt struct {
-	Turn int    `json:"turn"`
-	Text string `json:"text"`
+	Turn   int    `json:"turn"` // 0 for a relay, whose turns are numbered elsewhere
+	Text   string `json:"text"`
+	Ticket string `json:"ticket,omitempty"`
 }
 
 // Orders is all that a runner is to do now. Each replaces the last, so none can be missed.
@@ -43,6 +44,14 @@ type Report struct {
 	Title   string           `json:"title,omitempty"`
 	// Reading is the state of a session that runs elsewhere, from the runner that relays it.
 	Reading *harness.Reading `json:"reading,omitempty"`
+	// Delivery is from that runner too.
+	Delivery *Delivery `json:"delivery,omitempty"`
+}
+
+// Delivery says what became of a prompt that a relay was given: the last turn that its Report starts, or an error.
+type Delivery struct {
+	Ticket string `json:"ticket"`
+	Error  string `json:"error,omitempty"`
 }
 
 // Operations for the processes of a session, which the daemon knows by their pids.

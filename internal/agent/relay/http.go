@@ -123,7 +123,8 @@ func persist(ctx context.Context, try func() error, dropped func(error)) error {
 		if _, final := errors.AsType[refusal](err); err == nil || final || ctx.Err() != nil {
 			return err
 		}
-		if dropped(err); time.Since(began) > last {
+		dropped(err)
+		if time.Since(began) > last {
 			delay = first
 		}
 		select {

@@ -102,7 +102,7 @@ func (r *relay) sendKeys(ctx context.Context) {
 			e = <-typed
 		}
 		if len(req.Keys) > 0 || req.Paste != "" {
-			r.complain(ctx, r.server.call(ctx, http.MethodPost, r.path+"/keys", req, nil))
+			r.reportError(ctx, r.server.call(ctx, http.MethodPost, r.path+"/keys", req, nil))
 		}
 	}
 }

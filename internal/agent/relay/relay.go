@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"construct/harness"
 	"construct/internal/api"
@@ -27,6 +28,9 @@ type relay struct {
 
 	after  int64                         // the last event passed on
 	asking map[string]context.CancelFunc // approvals there, by id, that stand in the queue here
+
+	mu      sync.Mutex        // held while a prompt is being sent, so that its turn cannot be passed on before its ticket is known
+	tickets map[string]string // of the prompts whose turns have not begun: the one there, by the one here
 }
 
 // Relay runs until the session there ends.
@@ -36,14 +40,17 @@ func Relay(ctx context.Context, c *client.Client) error {
 		return err
 	}
 	args := setup.Spec.Args
-	r := &relay{daemon: c, server: server{strings.TrimRight(args[0], "/"), os.Getenv("CONSTRUCT_TOKEN")}, asking: map[string]context.CancelFunc{}}
+	r := &relay{
+		daemon: c, server: server{strings.TrimRight(args[0], "/"), os.Getenv("CONSTRUCT_TOKEN")},
+		asking: map[string]context.CancelFunc{}, tickets: map[string]string{},
+	}
 	r.path = "/v1/sessions/" + url.PathEscape(cmp.Or(setup.Spec.Resume, args[1]))
 	var there api.Session
 	look := func() error { return r.server.call(ctx, http.MethodGet, r.path, nil, &there) }
 	if setup.Spec.Resume == "" {
 		err = look() // a wrong address is to fail at once
 	} else {
-		err = persist(ctx, look, r.lose(ctx))
+		err = persist(ctx, look, r.showUnreachable(ctx))
 	}
 	if err != nil {
 		return err
@@ -54,17 +61,17 @@ func Relay(ctx context.Context, c *client.Client) error {
 	}
 	defer r.mirrorPane(ctx)()
 
-	// Prompts are numbered after the turns there, so those are caught up with first.
-	if err := persist(ctx, func() error { return r.events(ctx, false) }, r.lose(ctx)); err != nil {
+	// The turns that are over there come first.
+	if err := persist(ctx, func() error { return r.events(ctx, false) }, r.showUnreachable(ctx)); err != nil {
 		return err
 	}
-	go r.obey(ctx)
+	go r.followOrders(ctx)
 	err = persist(ctx, func() error {
 		if err := r.resume(ctx); err != nil {
 			return err
 		}
 		return r.events(ctx, true)
-	}, r.lose(ctx))
+	}, r.showUnreachable(ctx))
 	if err = cmp.Or(err, look()); err == nil && there.State == harness.Errored {
 		err = errors.New("the session there failed: " + there.Detail)
 	}
@@ -76,8 +83,8 @@ func (r *relay) report(ctx context.Context, report api.Report) error {
 	return err
 }
 
-// lose returns what shows the session as out of reach.
-func (r *relay) lose(ctx context.Context) func(error) {
+// showUnreachable returns what shows the session as out of reach.
+func (r *relay) showUnreachable(ctx context.Context) func(error) {
 	return func(err error) {
 		_ = r.report(ctx, api.Report{Reading: &harness.Reading{State: harness.Unknown, Detail: "reconnecting: " + err.Error(), Signal: "relay"}})
 	}
@@ -103,6 +110,12 @@ func (r *relay) events(ctx context.Context, live bool) error {
 		report.Records[0].ProviderSessionID = "" // here that is the session's id there
 		if live && e.Type == harness.StateChanged && !e.State.Ended() {
 			report.Reading = readingOf(e.State, e.Detail)
+		}
+		if e.Type == harness.TurnStarted {
+			var err error
+			if report.Delivery, err = r.deliveryOf(ctx, e.Turn); err != nil {
+				return err
+			}
 		}
 		if err := r.report(ctx, report); err != nil {
 			return refusal{err}
@@ -147,58 +160,4 @@ func (r *relay) ask(ctx context.Context, a api.Approval) {
 	_ = persist(ctx, func() error {
 		return r.server.call(ctx, http.MethodPost, "/v1/approvals/"+url.PathEscape(a.ID), api.AnswerRequest{ID: a.ID, Approve: d.Allowed(), Reason: d.Reason}, nil)
 	}, func(error) {})
-}
-
-// obey sends the prompts and interrupts of this fleet there, each once.
-func (r *relay) obey(ctx context.Context) {
-	sent, interrupts := 0, -1
-	_ = client.Retry(ctx, func() error {
-		return client.Follow(ctx, r.daemon, api.TakeOrders, api.None{}, func(o api.Orders) error {
-			if interrupts >= 0 && o.Interrupts > interrupts {
-				r.complain(ctx, r.server.call(ctx, http.MethodPost, r.path+"/interrupt", nil, nil))
-			}
-			interrupts = o.Interrupts
-			if len(o.Queue) == 0 || o.Queue[0].Turn <= sent {
-				return nil
-			}
-			sent = o.Queue[0].Turn
-			return r.send(ctx, o.Queue[0])
-		})
-	})
-}
-
-// send delivers a prompt. Its turn comes back with the events, unless it was a line for a shell or did not arrive.
-func (r *relay) send(ctx context.Context, p api.Prompt) error {
-	var sent api.Sent
-	err := r.server.call(ctx, http.MethodPost, r.path+"/input", api.SendRequest{Text: p.Text, Queue: true}, &sent)
-	if err != nil || sent.Ticket == "" {
-		return r.standIn(ctx, p, err)
-	}
-	go func() {
-		// A prompt that was held there can still fail, and then no turn would come.
-		err := persist(ctx, func() error {
-			return r.server.call(ctx, http.MethodGet, r.path+"/result?ticket="+url.QueryEscape(sent.Ticket), nil, nil)
-		}, func(error) {})
-		if err != nil && ctx.Err() == nil {
-			_ = r.standIn(ctx, p, err) // the relay ends if the daemon has gone
-		}
-	}()
-	return nil
-}
-
-// standIn reports a turn for a prompt that has none there.
-func (r *relay) standIn(ctx context.Context, p api.Prompt, err error) error {
-	end := harness.Event{Type: harness.TurnEnded, Turn: p.Turn, Status: harness.Completed}
-	if err != nil {
-		end.Status, end.Message = harness.Failed, "the prompt may not have arrived: "+err.Error()
-	}
-	return r.report(ctx, api.Report{Records: []harness.Record{
-		{Event: harness.Event{Type: harness.TurnStarted, Turn: p.Turn}}, {Event: harness.Said(harness.User, p.Text)}, {Event: end},
-	}})
-}
-
-func (r *relay) complain(ctx context.Context, err error) {
-	if err != nil {
-		_ = r.report(ctx, api.Report{Records: []harness.Record{{Event: harness.Event{Type: harness.ErrorReported, Message: err.Error()}}}})
-	}
 }

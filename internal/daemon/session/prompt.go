@@ -103,7 +103,7 @@ func (s *Session) queued(ticket string) bool {
 
 func (s *Session) enqueue(p *prompt) {
 	p.Agent = s.takesTurns()
-	if s.hasRunner() {
+	if s.hasRunner() && !s.ReportsDelivery {
 		p.Turn = s.Turn + 1
 		if len(s.Queue) > 0 {
 			p.Turn = max(p.Turn, s.Queue[len(s.Queue)-1].Turn+1)

@@ -57,14 +57,15 @@ type record struct {
 	Timeout api.Duration     `json:"timeout,omitempty"`
 
 	// Its process.
-	Alive      bool          `json:"alive"` // it runs, or is to be resumed
-	Process    proc.Process  `json:"process,omitzero"`
-	Deadline   time.Time     `json:"deadline,omitzero"`
-	Ending     *ending       `json:"ending,omitempty"` // set once construct has begun to end it
-	ExitCode   *int          `json:"exit_code,omitempty"`
-	State      harness.State `json:"state"`
-	Detail     string        `json:"detail,omitempty"`
-	StateSince time.Time     `json:"state_since"`
+	Alive      bool           `json:"alive"` // it runs, or is to be resumed
+	Process    proc.Process   `json:"process,omitzero"`
+	Orphans    []proc.Process `json:"orphans,omitempty"` // what its processes left running; see proc.Orphans
+	Deadline   time.Time      `json:"deadline,omitzero"`
+	Ending     *ending        `json:"ending,omitempty"` // set once construct has begun to end it
+	ExitCode   *int           `json:"exit_code,omitempty"`
+	State      harness.State  `json:"state"`
+	Detail     string         `json:"detail,omitempty"`
+	StateSince time.Time      `json:"state_since"`
 	// ExitedUnder is the keeper, for the few seconds in which an exit may still prove to be part of a shutdown.
 	ExitedUnder *proc.Process   `json:"exited_under,omitempty"`
 	Agent       string          `json:"agent,omitempty"`
@@ -81,15 +82,18 @@ type record struct {
 	Tally             harness.Tally   `json:"tally,omitzero"`
 
 	// Its turns.
-	Seq        int64            `json:"seq"` // the last event that this record takes into account
-	Sources    map[string]int64 `json:"sources,omitempty"`
-	Turn       int              `json:"turn,omitempty"`
-	Running    bool             `json:"running,omitempty"` // Turn has not ended
-	LastTurn   turnEnd          `json:"last_turn,omitzero"`
-	Queue      []prompt         `json:"queue,omitempty"`
-	Receipts   []receipt        `json:"receipts,omitempty"`
-	Cancel     int              `json:"cancel,omitempty"` // the turn that a runner is to cancel
-	Interrupts int              `json:"interrupts,omitempty"`
+	Seq      int64            `json:"seq"` // the last event that this record takes into account
+	Sources  map[string]int64 `json:"sources,omitempty"`
+	Turn     int              `json:"turn,omitempty"`
+	Running  bool             `json:"running,omitempty"` // Turn has not ended
+	LastTurn turnEnd          `json:"last_turn,omitzero"`
+	Queue    []prompt         `json:"queue,omitempty"`
+	Receipts []receipt        `json:"receipts,omitempty"`
+	Cancel   int              `json:"cancel,omitempty"` // the turn that a runner is to cancel
+	// ReportsDelivery says that its runner is a relay that says which turn each prompt became. That of the first
+	// release does not, so its prompts are numbered in advance like any runner's.
+	ReportsDelivery bool `json:"reports_delivery,omitempty"`
+	Interrupts      int  `json:"interrupts,omitempty"`
 
 	// LegacyApprovals is what version 1 kept here, until the approval service has stored it in a file of its own.
 	LegacyApprovals json.RawMessage `json:"legacy_approvals,omitempty"`

@@ -73,7 +73,7 @@ func (f *Service) Orders(ctx context.Context, by access.Caller, _ api.None, send
 				s.dropUnreadable(p, err)
 				continue
 			}
-			now.Queue = append(now.Queue, api.Prompt{Turn: p.Turn, Text: text})
+			now.Queue = append(now.Queue, api.Prompt{Turn: p.Turn, Text: text, Ticket: p.Ticket})
 		}
 		if err := send(now); err != nil {
 			return err
@@ -123,13 +123,27 @@ func (f *Service) Report(by access.Caller, report api.Report) error {
 				s.addEvent(r)
 			}
 		}
+		s.noteDelivery(report.Delivery)
 		s.retitle(report.Title)
 		if r := report.Reading; r != nil && s.kind == relayKind && slices.Contains(harness.States, r.State) && !r.State.Ended() {
 			s.Reading = harness.Reading{State: r.State, Detail: oneLine(r.Detail), Signal: r.Signal, Seen: r.Seen}
 		}
 	})
-	if renamed {
+	if renamed || report.Delivery != nil {
 		s.save()
 	}
 	return nil
+}
+
+// noteDelivery takes a prompt that a relay has passed on out of the queue. The caller holds s.mu.
+func (s *Session) noteDelivery(d *api.Delivery) {
+	if d == nil || !s.ReportsDelivery || !s.queued(d.Ticket) {
+		return
+	}
+	s.Queue = slices.DeleteFunc(s.Queue, func(p prompt) bool { return p.Ticket == d.Ticket })
+	if d.Error != "" {
+		s.undelivered(prompt{Ticket: d.Ticket}, d.Error)
+	} else {
+		s.addReceipt(receipt{Ticket: d.Ticket, Turn: s.Turn})
+	}
 }

@@ -81,6 +81,7 @@ func (s *Session) start(ctx context.Context, how startup) error {
 			how.prompt = cmp.Or(how.prompt, s.Prompt)
 		}
 		c = s.newChild()
+		s.ReportsDelivery = s.kind == relayKind
 		c.expecting, c.hasFirstPrompt = how.expecting, how.prompt != ""
 		s.Alive, s.Archived, s.Ending, s.ExitedUnder, s.ExitCode, s.Memory, s.Agent = true, false, nil, nil, nil, nil, ""
 		s.Reading = harness.Reading{State: harness.Starting, Signal: "process"}

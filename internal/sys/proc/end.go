@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -14,9 +15,36 @@ import (
 // Tree says which processes belong to a session: Root, those that carry Marker, and whatever descends from one of
 // these or is in a terminal session that one of them leads. The zero Tree has no processes.
 type Tree struct {
-	Root   Process
-	Marker string // K=V that its processes inherit; it matches nothing unless both sides are filled
-	Spare  []int  // never signalled, and nothing belongs merely by descending from them
+	Root    Process
+	Marker  string    // K=V that its processes inherit; it matches nothing unless both sides are filled
+	Orphans []Process // these belong too; see Orphans
+	Spare   []int     // never signalled, and nothing belongs merely by descending from them
+}
+
+// Orphans returns what a root that has just exited left running in its terminal session, for a later End.
+// Only macOS needs that: it hides the environment of its own programs, such as /bin/sh, so Marker misses them.
+// End cannot look for them itself, since by then the root's pid may name a stranger's session.
+func Orphans(root Process) []Process {
+	if runtime.GOOS != "darwin" {
+		return nil
+	}
+	return leftInSession(root)
+}
+
+func leftInSession(root Process) (left []Process) {
+	t, err := scan()
+	if err != nil || root.PID <= 1 {
+		return nil
+	}
+	if now, taken := t.byPID[root.PID]; taken && now.Process != root {
+		return nil
+	}
+	for _, s := range t.byPID {
+		if s.session == root.PID && s.Process != root {
+			left = append(left, s.Process)
+		}
+	}
+	return left
 }
 
 // The hidden commands of construct's own servers. One that a pane started does not belong to the pane.
@@ -39,6 +67,9 @@ func End(t Tree, polite bool) error {
 		steps = steps[len(steps)-1:]
 	}
 	h := hunt{Tree: t, known: map[int]Process{}}
+	for _, p := range t.Orphans {
+		h.known[p.PID] = p
+	}
 	left, err := h.members()
 	var refused []Process
 	for _, s := range steps {

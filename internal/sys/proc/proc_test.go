@@ -227,3 +227,13 @@ func TestPeer(t *testing.T) {
 		t.Errorf("Peer = %d, %d, %v", pid, uid, err)
 	}
 }
+
+func TestOrphansWhoseEnvironmentIsHiddenAreEnded(t *testing.T) {
+	f := raise(t, 1, `trap '' HUP; play group &`)
+	await([]Process{f.Root}, time.Now().Add(time.Minute))
+	hidden := Tree{Root: f.Root, Orphans: leftInSession(f.Root)}
+	end(t, hidden, false)
+	if f.living() > 0 {
+		t.Errorf("it outlived the end of %+v", hidden)
+	}
+}
