@@ -30,6 +30,7 @@ type FileDiff struct {
 	Patch     string `json:"patch"`
 	OldPath   string `json:"old_path,omitempty"`  // if it was renamed
 	Truncated bool   `json:"truncated,omitempty"` // the diff was too large to hold this patch
+	Member    string `json:"member,omitempty"`    // in a group's diff, the title and id of the session that changed it
 	Binary    bool   `json:"binary,omitempty"`
 	Hunks     []Hunk `json:"hunks,omitempty"` // Patch, parsed
 }

@@ -45,7 +45,7 @@ func diffDocument(diff api.Diff, overlap []string, t text.Theme, width int) (doc
 	doc.Rows = text.Paragraph(text.Plural(len(diff.Files), "file")+" changed against "+diff.Base, text.Muted, width)
 	for _, f := range diff.Files {
 		name := text.Join(text.New(" → ", text.Muted), text.New(f.OldPath, text.Muted), text.New(f.Path, text.Plain))
-		line := text.Words(name, size(f))
+		line := text.Words(text.Dotted(text.New(f.Member, text.Muted), name), size(f))
 		if slices.Contains(overlap, f.Path) {
 			line = text.Words(line, text.New("≠ another worktree changed it too", t.Attention))
 		}
@@ -53,7 +53,8 @@ func diffDocument(diff api.Diff, overlap []string, t text.Theme, width int) (doc
 	}
 	for _, f := range diff.Files {
 		doc.Sections = append(doc.Sections, len(doc.Rows)+1)
-		heading := text.Rule(text.New(f.Path, text.Strong), size(f), width, t.Border)
+		name := text.Dotted(text.New(f.Member, text.Muted), text.New(f.Path, text.Strong))
+		heading := text.Rule(name, size(f), width, t.Border)
 		doc.Rows = append(doc.Rows, term.Row{}, term.Row{Spans: heading})
 		doc.Rows = append(doc.Rows, text.Patch(withoutNames(f.Patch), width)...)
 		if f.Truncated {

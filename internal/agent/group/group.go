@@ -1,5 +1,6 @@
 // Package group is the harness that sends each prompt to several agents at once and shows their answers
-// side by side. Each agent is a headless session of its own, with its own worktree in a repository.
+// side by side. Each agent is a headless session of its own, with its own worktree in a repository
+// unless the group is read-only.
 package group
 
 import (
@@ -9,7 +10,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -23,8 +23,8 @@ import (
 
 const (
 	format = 1
-	// partingTime bounds the calls that are made after a turn or the group has been told to end.
-	partingTime = 2 * time.Second
+	// cleanupTime bounds the calls that are made after a turn or the group has been told to end.
+	cleanupTime = 2 * time.Second
 )
 
 // roster is what a group keeps, so that it has the same members when it is resumed.
@@ -49,16 +49,16 @@ func Open(ctx context.Context, c *client.Client, spec harness.Spec, host harness
 	if len(g.Sessions) != len(spec.Args) {
 		g.Sessions = make([]string, len(spec.Args))
 	}
-	if _, err := g.muster(ctx); err != nil {
+	if _, err := g.ensureMembers(ctx); err != nil {
 		return nil, err
 	}
 	host.Identify(spec.SessionID)
 	return g, nil
 }
 
-// muster returns the members, and starts afresh any that was never started or has been deleted or merged.
-// If one cannot start, those that were started with it are deleted again.
-func (g *group) muster(ctx context.Context) (members []api.Session, err error) {
+// ensureMembers returns the members, and starts afresh any that was never started or has been deleted.
+// A prompt resumes one that has ended. If one cannot start, those that were started with it are deleted again.
+func (g *group) ensureMembers(ctx context.Context) (members []api.Session, err error) {
 	var started []string
 	for i, arg := range g.spec.Args {
 		var s api.Session
@@ -67,7 +67,7 @@ func (g *group) muster(ctx context.Context) (members []api.Session, err error) {
 				err = nil
 			}
 		}
-		if err == nil && (s.ID == "" || s.Archived) {
+		if err == nil && s.ID == "" {
 			if s, err = g.start(ctx, arg); err == nil {
 				g.Sessions[i], started = s.ID, append(started, s.ID)
 			}
@@ -89,18 +89,21 @@ func (g *group) muster(ctx context.Context) (members []api.Session, err error) {
 
 func (g *group) start(ctx context.Context, arg string) (api.Session, error) {
 	name, model, _ := strings.Cut(arg, ":")
+	// A member that cannot write reads the user's own checkout, with the work that is not committed yet.
+	worktree := !g.spec.Scope.ReadOnly && git.Locate(g.spec.Cwd).GitDir != ""
 	return client.Call(ctx, g.client, api.CreateSession, api.CreateRequest{
 		Harness: name, Model: model, Title: arg, Mode: harness.Headless, Cwd: g.spec.Cwd, Inherit: g.spec.Env,
-		Worktree: git.Locate(g.spec.Cwd).GitDir != "", Scope: g.spec.Scope, Gate: g.spec.Gate, AllowAll: g.spec.AllowAll,
+		Worktree: worktree, Scope: g.spec.Scope, Gate: g.spec.Gate, AllowAll: g.spec.AllowAll,
 	})
 }
 
-// Turn asks every member and waits for them all. It fails only if they all do.
+// Turn asks every member and waits for them all. It fails if any does, and still shows the others' answers.
 func (g *group) Turn(ctx context.Context, prompt string) error {
-	members, err := g.muster(ctx)
+	members, err := g.ensureMembers(ctx)
 	if err != nil {
 		return err
 	}
+	note := g.uncommittedNote(ctx, members)
 	results, finished := make([]api.Result, len(members)), make(chan int)
 	for i, member := range members {
 		go func() {
@@ -114,17 +117,46 @@ func (g *group) Turn(ctx context.Context, prompt string) error {
 			g.host.Delta(harness.Message, fmt.Sprintf("%s\n\n*Waiting for %d more.*\n\n", section(part(members[i], results[i])), left))
 		}
 	}
-	g.host.Emit(answer(members, results)...)
-	switch {
-	case ctx.Err() != nil:
+	g.host.Emit(answer(members, results, note)...)
+	if ctx.Err() != nil {
 		each(g.Sessions, func(ctx context.Context, t api.Target) {
 			_, _ = client.Call(ctx, g.client, api.Interrupt, t) // it may have finished already
 		})
 		return ctx.Err()
-	case !slices.ContainsFunc(results, func(r api.Result) bool { return r.Status == harness.Completed }):
-		return errors.New("no agent of the group completed its turn")
 	}
-	return nil
+	return failure(members, results)
+}
+
+// failure names the members that did not complete their turns, with the cause of the first. It is nil if all did.
+func failure(members []api.Session, results []api.Result) error {
+	var f harness.Failure
+	var failed []string
+	for i, r := range results {
+		if r.Status == harness.Completed {
+			continue
+		}
+		if len(failed) == 0 {
+			f.Cause, f.RetryAt = r.Cause, r.RetryAt
+		}
+		failed = append(failed, members[i].Title+": "+cmp.Or(r.Error, string(r.Status)))
+	}
+	if len(failed) == 0 {
+		return nil
+	}
+	f.Message = fmt.Sprintf("%d of %d agents did not complete the turn: %s", len(failed), len(members), strings.Join(failed, "; "))
+	return &f
+}
+
+// uncommittedNote says that the members' worktrees lack work that the user has not committed, if they do.
+func (g *group) uncommittedNote(ctx context.Context, members []api.Session) string {
+	if members[0].Worktree == nil || members[0].Turn > 0 {
+		return ""
+	}
+	diff, err := git.Diff(ctx, g.spec.Cwd, nil)
+	if err != nil || len(diff.Files) == 0 {
+		return ""
+	}
+	return "The agents worked from your last commit, without your uncommitted changes. A read-only group sees those."
 }
 
 func (g *group) ask(ctx context.Context, member api.Session, prompt string) (result api.Result) {
@@ -151,8 +183,8 @@ func part(member api.Session, r api.Result) harness.Part {
 
 func section(p harness.Part) string { return "## " + p.Title + "\n\n" + p.Text }
 
-// answer returns the events that show the members' results.
-func answer(members []api.Session, results []api.Result) []harness.Event {
+// answer returns the events that show the members' results, and a note about them if there is one.
+func answer(members []api.Session, results []api.Result, note string) []harness.Event {
 	message := harness.Said(harness.Assistant, "")
 	var usage harness.Usage
 	var sections []string
@@ -161,10 +193,14 @@ func answer(members []api.Session, results []api.Result) []harness.Event {
 		message.Parts, sections, usage = append(message.Parts, p), append(sections, section(p)), usage.Plus(r.Usage)
 	}
 	message.Text = strings.Join(sections, "\n\n")
-	if usage == (harness.Usage{}) {
-		return []harness.Event{message}
+	events := []harness.Event{message}
+	if note != "" {
+		events = append(events, harness.Said(harness.Assistant, note))
 	}
-	return []harness.Event{message, {Type: harness.UsageReported, Usage: &usage}}
+	if usage != (harness.Usage{}) {
+		events = append(events, harness.Event{Type: harness.UsageReported, Usage: &usage})
+	}
+	return events
 }
 
 // Close stops the members. Their worktrees stay, and the next prompt resumes them.
@@ -177,7 +213,7 @@ func (g *group) Close() error {
 
 // each does something to several sessions at once, and briefly.
 func each(sessions []string, do func(context.Context, api.Target)) {
-	ctx, cancel := context.WithTimeout(context.Background(), partingTime)
+	ctx, cancel := context.WithTimeout(context.Background(), cleanupTime)
 	defer cancel()
 	var all sync.WaitGroup
 	for _, id := range sessions {

@@ -23,10 +23,11 @@ const (
 
 // job is a command that was started.
 type job struct {
-	tree   proc.Tree
-	output capture
-	done   chan struct{}
-	err    error // how it ended; set before done is closed
+	orphans []proc.Process // set once done is closed
+	tree    proc.Tree
+	output  capture
+	done    chan struct{}
+	err     error // how it ended; set before done is closed
 }
 
 func (s *shell) start(command string) (*job, error) {
@@ -52,6 +53,7 @@ func (s *shell) start(command string) (*job, error) {
 	go func() {
 		defer close(j.done)
 		j.err = cmd.Wait()
+		j.orphans = proc.Orphans(j.tree.Root)
 		select {
 		case <-drained:
 		case <-time.After(lingering):
@@ -77,7 +79,13 @@ func (j *job) await(ctx context.Context, limit time.Duration) bool {
 
 // end ends the command and all that it started.
 func (j *job) end() error {
-	if err := proc.End(j.tree, true); err != nil {
+	tree := j.tree
+	select {
+	case <-j.done:
+		tree.Orphans = j.orphans
+	default:
+	}
+	if err := proc.End(tree, true); err != nil {
 		return err
 	}
 	<-j.done

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,6 +26,7 @@ type Sessions interface {
 	Get(ref string) (api.Session, error)
 	List(archived bool) []api.Session
 	Stored(id string) bool
+	Members(id string) (members []api.Session, isGroup bool)
 	Permit(by access.Caller, ref string) (api.Session, error)
 	Env(id string) harness.Env
 	LastTurn(id string) (status harness.Status, message string)
@@ -159,6 +161,9 @@ func (s *Service) Diff(ctx context.Context, _ access.Caller, in api.Target) (api
 	if err != nil {
 		return api.Diff{}, err
 	}
+	if members, isGroup := s.Sessions.Members(owner.ID); isGroup && slices.ContainsFunc(members, hasWorktree) {
+		return s.groupDiff(ctx, members)
+	}
 	began := time.Now()
 	diff, err := git.Diff(s.withLimits(ctx, ""), owner.Cwd, owner.Worktree)
 	if err == nil && owner.Worktree != nil && !owner.Archived {
@@ -173,6 +178,9 @@ func (s *Service) Merge(ctx context.Context, by access.Caller, in api.MergeReque
 	owner, err := s.Sessions.Permit(by, in.Session)
 	if err != nil {
 		return api.Text{}, err
+	}
+	if members, isGroup := s.Sessions.Members(owner.ID); isGroup && slices.ContainsFunc(members, hasWorktree) {
+		return api.Text{}, errMergeGroup(owner, members)
 	}
 	ctx, j, err := s.begin(ctx, owner.ID)
 	if err != nil {

@@ -35,10 +35,18 @@ func (f *Service) Delete(ctx context.Context, by access.Caller, req api.DeleteRe
 			return d, err
 		}
 	}
+	if !req.Force {
+		if err := s.checkMembers(ctx); err != nil {
+			return d, err
+		}
+	}
 	if !s.Native {
 		if err := s.stop(ctx, ending{State: harness.Done, Detail: "stopped"}, true); err != nil {
 			return d, err
 		}
+	}
+	if d.Saved, err = s.deleteMembers(ctx, by, req.Force); err != nil {
+		return d, err
 	}
 	if view := s.snapshot(); view.Worktree != nil {
 		if d.Saved, err = f.peers.Worktrees.Remove(ctx, view, req.Force); err != nil {

@@ -46,6 +46,10 @@ func (c *child) exited(exit keeper.Exit) {
 	f.peers.Approvals.WithdrawAll(s.ID)
 	keeperProcess, _ := proc.Find(f.Keeper.PID())
 
+	var root proc.Process
+	s.locked(func() { root = s.Process })
+	orphans := proc.Orphans(root)
+
 	var answer []harness.Event
 	if s.Once && !s.hasRunner() {
 		text, _ := s.text(api.OutputRequest{}) // a fault of the console has been reported
@@ -60,6 +64,7 @@ func (c *child) exited(exit keeper.Exit) {
 			return
 		}
 		s.note(answer...)
+		s.Orphans = orphans
 		how, asked := c.classifyExit(exit)
 		if how.State == harness.Done && s.Ending == nil && (s.Once || s.isShell() && !s.OneOff && asked) {
 			s.Archived = true
@@ -183,7 +188,7 @@ func (s *Session) endTree(ctx context.Context, c *child, polite bool) error {
 	}
 	f := s.service
 	tree := proc.Tree{Marker: widgetsVar + "=" + f.Dirs.Widgets(s.ID), Spare: []int{os.Getpid(), f.Keeper.PID()}}
-	s.locked(func() { tree.Root = s.Process })
+	s.locked(func() { tree.Root, tree.Orphans = s.Process, s.Orphans })
 	if err := proc.End(tree, polite); err != nil || c == nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (s *Session) notifyOfState(was api.Session) {
 	worked := was.State == harness.Working && (s.adapter.Agent || s.Agent != "" || time.Since(was.StateSince) > longCommand)
 	finished := s.State.Ended() && s.Ending == nil || s.State == harness.Idle && worked
 	switch {
-	case s.State == harness.Blocked:
+	case s.State == harness.Blocked && !s.isGroup(): // its member has said so
 		s.notify("needs you: " + s.Detail)
 	case finished && !s.Archived:
 		s.Unseen = true

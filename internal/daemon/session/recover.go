@@ -123,6 +123,7 @@ func (f *Service) Start() {
 			}
 		})
 	})
+	f.followGroups()
 	f.Problems.Go("collecting exits", f.collectExits)
 	f.resumeAll()
 }

@@ -55,8 +55,8 @@ func (f *Service) SetApprovalMode(by access.Caller, req api.ApprovalModeRequest)
 		return nil
 	})
 	f.peers.Approvals.ModeChanged(s.ID)
-	for _, member := range f.all() {
-		if s.adapter.Kind == harness.KindGroup && member.Parent == s.ID && err == nil {
+	for _, member := range s.members() {
+		if err == nil {
 			req.Session = member.ID
 			_, err = f.SetApprovalMode(by, req)
 		}

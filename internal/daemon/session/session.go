@@ -50,21 +50,22 @@ type Session struct {
 
 	mu sync.Mutex
 	record
-	child       *child // while it runs
-	previous    *child // the last that ended
-	pid         int
-	held        string         // why its prompts wait
-	activity    string         // what a runner says of its running turn, such as a retry
-	requests    []api.Approval // that wait for a person
-	reviewing   int            // requests that a model is judging
-	reservedFor string         // see Reserve
-	badges      api.Badges
-	subagents   map[string]*Session // by NativeID
-	promptFiles []string            // the tickets of prompts whose text is in a file
-	outbox      []harness.Record    // events that are not in the transcript yet
-	changed     cond.Cond
-	deleted     bool
-	notified    notification
+	child         *child // while it runs
+	previous      *child // the last that ended
+	pid           int
+	held          string         // why its prompts wait
+	activity      string         // what a runner says of its running turn, such as a retry
+	requests      []api.Approval // that wait for a person
+	blockedMember string         // for a group, which member waits for a person, and why
+	reviewing     int            // requests that a model is judging
+	reservedFor   string         // see Reserve
+	badges        api.Badges
+	subagents     map[string]*Session // by NativeID
+	promptFiles   []string            // the tickets of prompts whose text is in a file
+	outbox        []harness.Record    // events that are not in the transcript yet
+	changed       cond.Cond
+	deleted       bool
+	notified      notification
 
 	listing listing // guarded by Service.mu
 
@@ -231,6 +232,8 @@ func (s *Session) currentReading() harness.Reading {
 		return harness.Reading{State: harness.Working, Detail: "a model is reviewing a request", Signal: "approval queue"}
 	case c == nil:
 		return r
+	case s.blockedMember != "" && s.Running:
+		return harness.Reading{State: harness.Blocked, Detail: s.blockedMember, Signal: "members", Seen: "a member is blocked"}
 	case s.kind == runnerKind && r.State != harness.Starting:
 		if s.Running || len(s.Queue) > 0 || s.finite() {
 			return harness.Reading{State: harness.Working, Detail: s.activity, Signal: "events", Seen: "a turn has not ended"}

@@ -52,7 +52,11 @@ func TestAGroupAnswersSideBySideFromItsOwnWorktrees(t *testing.T) {
 	for _, member := range members {
 		r.AwaitState(member.ID, harness.Done)
 	}
-	answer := r.Must("send", id, "and then?", "--wait")
+	res := r.Run("send", id, "and then?", "--wait")
+	if res.Code != 1 || !strings.Contains(res.Stderr, "1 of 2 agents did not complete the turn: codex") {
+		t.Errorf("a turn that one member failed gave %+v", res)
+	}
+	answer := res.Stdout
 	if !strings.Contains(answer, "straight on") || !strings.Contains(answer, "out of ideas") || len(r.Sessions()) != 3 {
 		t.Errorf("after a restart it has %d sessions, and says\n%s", len(r.Sessions()), answer)
 	}
@@ -93,10 +97,70 @@ func TestAGroupsApprovalModeIsItsMembers(t *testing.T) {
 	r.Setenv("OPENAI_BASE_URL", m.URL+"/v1")
 	m.On("hello", model.Say("Hello."))
 	id := r.NewSession("--size", "100x30", "group", "smith", "smith:openai:other")
+	r.Must("approval-mode", id, string(api.AutoReview)) // while the members are still being made
 	r.Must("send", "--wait", id, "hello")
+	for _, s := range r.Sessions() {
+		if s.ApprovalMode != api.AutoReview {
+			t.Errorf("%s is in mode %q", s.Title, s.ApprovalMode)
+		}
+	}
 	for _, mode := range []api.ApprovalMode{api.AlwaysApprove, api.Manual} {
 		if r.Must("approval-mode", id, string(mode)); r.Session("smith:openai:other").ApprovalMode != mode {
 			t.Errorf("a member is not in mode %s", mode)
 		}
+	}
+}
+
+// smithGroupRig has a repository, and a model for the members "smith" and "smith:openai:other".
+func smithGroupRig(t *testing.T) (*rig.Rig, *model.Server) {
+	t.Parallel()
+	r, m := smithRig(t)
+	r.Setenv("OPENAI_BASE_URL", m.URL+"/v1")
+	r.Write("cart.txt", "committed\n")
+	r.Git("init")
+	r.Git("add", ".")
+	r.Git("commit", "-m", "start")
+	return r, m
+}
+
+func TestAGroupSeesUncommittedWorkOrSaysThatItDoesNot(t *testing.T) {
+	r, m := smithGroupRig(t)
+	r.Write("cart.txt", "not yet in git\n")
+	m.On("review", model.Use("read_file", toolArgs{"path": "cart.txt"}), sayResults())
+	answer := r.Must("run", "--read-only", "group", "review", "--", "smith", "smith:openai:other")
+	if strings.Count(answer, "not yet in git") != 2 {
+		t.Errorf("a read-only group said\n%s", answer)
+	}
+	mustSay(t, r.Must("run", "group", "review", "--", "smith", "smith:openai:other"), "without your uncommitted changes")
+
+	rig.Await(t, "the members to be archived with their groups", func() (bool, string) {
+		return len(rig.JSON[[]api.Session](r, "list", "--json")) == 0, r.Must("list")
+	})
+	r.Must("prune")
+	if left := rig.JSON[[]api.Session](r, "list", "--all", "--json"); len(left) > 0 || r.Git("branch") != "* main" {
+		t.Errorf("left behind: %+v and %s", left, r.Git("branch"))
+	}
+}
+
+func TestAGroupShowsItsMembersRequestsAndChanges(t *testing.T) {
+	r, m := smithGroupRig(t)
+	m.On("change it", byAgent(model.Shell("echo left >cart.txt"), model.Shell("echo right >cart.txt")), model.Say("Done."))
+	id := r.NewSession("--prompt", "change it", "group", "smith", "smith:openai:other")
+	left, right := r.AwaitApproval("echo left"), r.AwaitApproval("echo right")
+	r.AwaitState(id, harness.Blocked)
+	r.Must("approve", left.ID)
+	r.AwaitSession(id, "the other request", func(s api.Session) bool {
+		return s.State == harness.Blocked && strings.Contains(s.Detail, "echo right")
+	})
+	r.Must("approve", right.ID)
+	r.AwaitState(id, harness.Idle)
+
+	mustSay(t, r.Must("diff", id), "# smith ("+left.Session, "+left", "# smith:openai:other ("+right.Session, "+right")
+	r.Refused(1, "construct merge "+left.Session, "merge", id)
+	r.Must("merge", left.Session)
+	r.Refused(1, "its member "+right.Session, "delete", id)
+	r.Must("delete", "--force", id)
+	if all := rig.JSON[[]api.Session](r, "list", "--all", "--json"); len(all) > 0 || r.Git("branch") != "* main" {
+		t.Errorf("left behind: %+v and %s", all, r.Git("branch"))
 	}
 }

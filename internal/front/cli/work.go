@@ -53,7 +53,7 @@ func (a *app) diffCommand() *cobra.Command {
 			return a.printJSON(diff)
 		case stat || len(diff.Files) == 0:
 			return printList(a, false, diff.Files, "no change since "+diff.Base, []string{"ADDED", "REMOVED", "FILE"}, func(f api.FileDiff) []string {
-				return []string{fmt.Sprint("+", f.Added), fmt.Sprint("-", f.Removed), when(f.OldPath != "", f.OldPath+" → ") + f.Path}
+				return []string{fmt.Sprint("+", f.Added), fmt.Sprint("-", f.Removed), when(f.Member != "", f.Member+": ") + when(f.OldPath != "", f.OldPath+" → ") + f.Path}
 			})
 		}
 		return a.printPatches(diff)
@@ -66,7 +66,10 @@ func (a *app) diffCommand() *cobra.Command {
 func (a *app) printPatches(diff api.Diff) error {
 	var text strings.Builder
 	var cut int
-	for _, f := range diff.Files {
+	for i, f := range diff.Files {
+		if f.Member != "" && (i == 0 || f.Member != diff.Files[i-1].Member) {
+			text.WriteString("# " + term.Visible(f.Member) + "\n")
+		}
 		text.WriteString(f.Patch)
 		if f.Truncated {
 			cut++
