@@ -174,9 +174,7 @@ func TestStatusLineAndTheBreakdownOnHover(t *testing.T) {
 	one.Model, one.GatedBy, one.ApprovalMode = "opus", harness.GatedByConstruct, api.Manual
 	one.Usage, two.Usage = harness.Usage{Input: 1000, Cached: 41_000, Output: 900, CostUSD: 0.5}, harness.Usage{CostUSD: 2}
 	one.Context = harness.Context{
-		Used:   50_000,
-		Window: 200_000,
-		Parts:  []harness.ContextPart{{Name: "tools", Tokens: 12_000, Estimated: true}},
+		Used: 50_000, Window: 200_000, Parts: []harness.ContextPart{{Name: "tools", Tokens: 12_000, Estimated: true}},
 	}
 	d := newFixture(t, 120, 24, fleetOf(one, two))
 	status := strings.Split(d.look(), "\n")[22]
@@ -203,25 +201,19 @@ func randomUpdate(random *rand.Rand) api.Update {
 		s, sometimes := agent(fmt.Sprint(n)), func() bool { return random.IntN(4) == 0 }
 		s.Title, s.Detail, s.Model, s.Cwd = strings.Repeat(hostile, random.IntN(5)), hostile, hostile, hostile
 		s.State, s.Parent, s.Group = harness.States[random.IntN(len(harness.States))], fmt.Sprint(
-			random.IntN(12),
-		), []string{"", "g", hostile}[random.IntN(3)]
+			random.IntN(12)), []string{"", "g", hostile}[random.IntN(3)]
 		s.Pinned, s.Archived, s.Native, s.Unseen = sometimes(), sometimes(), sometimes(), sometimes()
 		s.Context = harness.Context{
-			Used:   random.Int64N(9) - 2,
-			Window: random.Int64N(5) - 1,
-			Parts:  []harness.ContextPart{{Name: hostile, Tokens: 7}},
+			Used: random.Int64N(9) - 2, Window: random.Int64N(5) - 1,
+			Parts: []harness.ContextPart{{Name: hostile, Tokens: 7}},
 		}
 		if sometimes() {
 			s.ApprovalMode, s.Worktree = api.AutoReview, &api.Worktree{Branch: hostile}
 			queue = append(
 				queue,
 				api.Approval{
-					ID:      s.ID,
-					Session: s.ID,
-					Tool:    hostile,
-					Summary: s.Title,
-					Input:   json.RawMessage(`{"a":"\u202e"}`),
-					InPane:  sometimes(),
+					ID: s.ID, Session: s.ID, Tool: hostile, Summary: s.Title, Input: json.RawMessage(`{"a":"\u202e"}`),
+					InPane: sometimes(),
 				},
 			)
 		}
@@ -253,8 +245,7 @@ func TestNothingThatAUserOrAnAgentDoesBreaksTheTUI(t *testing.T) {
 		strings.Fields("Enter Tab BTab Escape Up Down Left Right Space PageDown Home End BSpace y n r v g j / ] [ . %")...)
 	files := []api.Widget{
 		{ID: hostile, Source: "# " + hostile + "\n[a](agentd:action/a?key=g) [b](agentd:action/b)"},
-		{ID: "ask", Source: "---\nplacement: inline\n---\n[a](agentd:action/a)"},
-		{ID: "big", Problem: hostile},
+		{ID: "ask", Source: "---\nplacement: inline\n---\n[a](agentd:action/a)"}, {ID: "big", Problem: hostile},
 	}
 	var page bytes.Buffer
 	if err := png.Encode(&page, image.NewGray(image.Rect(0, 0, 320, 200))); err != nil {
@@ -278,19 +269,14 @@ func TestNothingThatAUserOrAnAgentDoesBreaksTheTUI(t *testing.T) {
 				d.signal(
 					api.Signal{
 						Kind:    []api.SignalKind{api.PreviewSignal, api.ProblemSignal, api.NotifySignal}[random.IntN(3)],
-						Session: "3",
-						Title:   hostile,
-						Text:    hostile,
-						Image:   page.Bytes(),
+						Session: "3", Title: hostile, Text: hostile, Image: page.Bytes(),
 					},
 				)
 			case 3:
 				d.handle(keymap.Event{Kind: keymap.PasteEvent, Text: hostile})
 			case 4, 5, 6, 7:
 				m := keymap.Mouse{
-					X:      random.IntN(cols + 1),
-					Y:      random.IntN(rows + 1),
-					Button: keymap.Button(random.IntN(6)),
+					X: random.IntN(cols + 1), Y: random.IntN(rows + 1), Button: keymap.Button(random.IntN(6)),
 					Action: keymap.Action(random.IntN(4)),
 				}
 				d.handle(keymap.Event{Kind: keymap.MouseEvent, Mouse: m})

@@ -32,11 +32,8 @@ func eventLines(e harness.Event, width int, folded bool) []line {
 	switch e.Type {
 	case harness.Message:
 		if e.Role == harness.User {
-			return bullet(
-				width,
-				styled("❯ ", with(colored(Accent), term.Bold)),
-				func(width int) []line { return prose(clip(e.Text), bold, width) },
-			)
+			return bullet(width, styled("❯ ", with(colored(Accent), term.Bold)),
+				func(width int) []line { return prose(clip(e.Text), bold, width) })
 		}
 		if len(e.Parts) > 0 {
 			return columns(e.Parts, width)
@@ -106,12 +103,7 @@ func (in toolInput) change() string {
 	if patch := in.get("patch", "patchText", "diff"); patch != "" {
 		return clip(patch)
 	}
-	before, after := in.get(
-		"old_string",
-		"oldString",
-		"old_text",
-		"oldText",
-	), in.get(
+	before, after := in.get("old_string", "oldString", "old_text", "oldText"), in.get(
 		"new_string",
 		"newString",
 		"new_text",
@@ -123,9 +115,7 @@ func (in toolInput) change() string {
 	}
 	// An excerpt's line numbers are not the file's, so the headings go.
 	_, hunks, _ := strings.Cut(
-		udiff.Unified("a", "b", optional("", clip(before), "\n"), optional("", clip(after), "\n")),
-		"@@\n",
-	)
+		udiff.Unified("a", "b", optional("", clip(before), "\n"), optional("", clip(after), "\n")), "@@\n")
 	return hunks
 }
 
@@ -182,11 +172,8 @@ func clip(text string) string {
 	if len(text) <= MaxSize {
 		return text
 	}
-	return fmt.Sprintf(
-		"%s\n… %d more bytes; `construct events --json` has them",
-		strings.ToValidUTF8(text[:MaxSize], ""),
-		len(text)-MaxSize,
-	)
+	return fmt.Sprintf("%s\n… %d more bytes; `construct events --json` has them",
+		strings.ToValidUTF8(text[:MaxSize], ""), len(text)-MaxSize)
 }
 
 func oneLine(text string, width int) string {

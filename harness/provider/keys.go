@@ -25,7 +25,8 @@ func Redactor(env []string) *strings.Replacer {
 	var keys, pairs []string
 	for _, entry := range env {
 		_, value, _ := strings.Cut(entry, "=")
-		if value = strings.TrimSpace(value); len(value) >= shortestKey && isKey(entry) {
+		value = strings.TrimSpace(value)
+		if len(value) >= shortestKey && isKey(entry) {
 			keys = append(keys, value)
 		}
 	}

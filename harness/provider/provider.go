@@ -79,20 +79,38 @@ type provider struct {
 func providers() []provider {
 	openAIKeys := []string{"OPENAI_API_KEY"}
 	return []provider{
-		{Anthropic, Messages, []string{"ANTHROPIC_API_KEY", TokenVar}, "ANTHROPIC_BASE_URL", "https://api.anthropic.com", "claude-sonnet-5-5", []string{"claude"}},
-		{OpenAI, Chat, openAIKeys, "OPENAI_BASE_URL", openAIURL, "gpt-6.1-sol", []string{"gpt-", "chatgpt", "o1", "o3", "o4"}},
+		{
+			Anthropic, Messages, []string{"ANTHROPIC_API_KEY", TokenVar}, "ANTHROPIC_BASE_URL",
+			"https://api.anthropic.com", "claude-sonnet-5-5", []string{"claude"},
+		},
+		{
+			OpenAI, Chat, openAIKeys, "OPENAI_BASE_URL", openAIURL, "gpt-6.1-sol",
+			[]string{"gpt-", "chatgpt", "o1", "o3", "o4"},
+		},
 		{OpenAIResponses, Responses, openAIKeys, "OPENAI_BASE_URL", openAIURL, "", nil},
-		{Gemini, Chat, []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, "GEMINI_BASE_URL", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-pro-latest", []string{"gemini"}},
-		{Grok, Chat, []string{"XAI_API_KEY", "GROK_API_KEY"}, "XAI_BASE_URL", "https://api.x.ai/v1", "grok-4.7", []string{"grok"}},
-		{DeepSeek, Chat, []string{"DEEPSEEK_API_KEY"}, "DEEPSEEK_BASE_URL", "https://api.deepseek.com", "deepseek-v4-pro", []string{"deepseek"}},
-		{Ollama, Chat, []string{"OLLAMA_API_KEY"}, "OLLAMA_HOST", "127.0.0.1", "", []string{"gpt-oss", "deepseek-r1", "llama", "qwen", "mistral", "devstral", "gemma", "phi"}},
+		{
+			Gemini, Chat, []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, "GEMINI_BASE_URL",
+			"https://generativelanguage.googleapis.com/v1beta/openai", "gemini-pro-latest", []string{"gemini"},
+		},
+		{
+			Grok, Chat, []string{"XAI_API_KEY", "GROK_API_KEY"}, "XAI_BASE_URL", "https://api.x.ai/v1", "grok-4.7",
+			[]string{"grok"},
+		},
+		{
+			DeepSeek, Chat, []string{"DEEPSEEK_API_KEY"}, "DEEPSEEK_BASE_URL", "https://api.deepseek.com",
+			"deepseek-v4-pro", []string{"deepseek"},
+		},
+		{
+			Ollama, Chat, []string{"OLLAMA_API_KEY"}, "OLLAMA_HOST", "127.0.0.1", "",
+			[]string{"gpt-oss", "deepseek-r1", "llama", "qwen", "mistral", "devstral", "gemma", "phi"},
+		},
 	}
 }
 
 const openAIURL = "https://api.openai.com/v1"
 
-var errNoModel = errors.New("smith has no model: set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, XAI_API_KEY or DEEPSEEK_API_KEY; " +
-	"for a local one, give --model ollama:NAME or set " + ModelVar)
+var errNoModel = errors.New("smith has no model: set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, " +
+	"XAI_API_KEY or DEEPSEEK_API_KEY; for a local one, give --model ollama:NAME or set " + ModelVar)
 
 // Choose finds the named model; failing a name, the one in ModelVar, or that of the first provider whose key is set.
 func Choose(name string, env []string) (Model, error) {
@@ -136,7 +154,8 @@ func route(name string, env []string) (provider, string, error) {
 	var names []string
 	for _, p := range all {
 		if p.name == before {
-			if after = cmp.Or(after, p.model); after == "" {
+			after = cmp.Or(after, p.model)
+			if after == "" {
 				return p, "", fmt.Errorf("name the model, as in %s:NAME", p.name)
 			}
 			return p, after, nil
@@ -149,7 +168,8 @@ func route(name string, env []string) (provider, string, error) {
 		names = append(names, p.name)
 	}
 	if longest == "" {
-		return best, "", fmt.Errorf("cannot tell who serves the model %q; write PROVIDER:%s, with one of %s", name, name, strings.Join(names, ", "))
+		return best, "", fmt.Errorf("cannot tell who serves the model %q; write PROVIDER:%s, with one of %s", name,
+			name, strings.Join(names, ", "))
 	}
 	return best, name, nil
 }

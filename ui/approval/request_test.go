@@ -11,8 +11,7 @@ import (
 
 func TestTheWholeRequestShowsItsOtherArguments(t *testing.T) {
 	input, err := json.Marshal(
-		map[string]any{"command": "a && b", "sandbox": false, "then": []string{"c > d"}, "size": int64(1<<62 + 1)},
-	)
+		map[string]any{"command": "a && b", "sandbox": false, "then": []string{"c > d"}, "size": int64(1<<62 + 1)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -21,16 +20,8 @@ func TestTheWholeRequestShowsItsOtherArguments(t *testing.T) {
 		got = append(got, term.Plain(r.Spans))
 	}
 	if want := []string{
-		"Bash",
-		"a && b",
-		"",
-		"sandbox: false",
-		"size: 4611686018427387905",
-		`then: ["c > d"]`,
-	}; !slices.Equal(
-		got,
-		want,
-	) {
+		"Bash", "a && b", "", "sandbox: false", "size: 4611686018427387905", `then: ["c > d"]`,
+	}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

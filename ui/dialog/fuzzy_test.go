@@ -7,18 +7,12 @@ import (
 
 func TestRank(t *testing.T) {
 	choices := []Choice{
-		{Name: "opencode"},
-		{Name: "claude", About: "Claude Code"},
-		{Name: "fix code paths"},
-		{Name: "codex"},
-		{Name: "cold desk"},
-		{Name: "Éclair"},
+		{Name: "opencode"}, {Name: "claude", About: "Claude Code"}, {Name: "fix code paths"}, {Name: "codex"},
+		{Name: "cold desk"}, {Name: "Éclair"},
 	}
 	for query, want := range map[string][]string{
-		"code":       {"codex", "fix code paths", "opencode", "claude", "cold desk"},
-		"paths  FIX": {"fix code paths"},
-		"écr":        {"Éclair"},
-		"xc z":       nil,
+		"code": {"codex", "fix code paths", "opencode", "claude", "cold desk"}, "paths  FIX": {"fix code paths"},
+		"écr": {"Éclair"}, "xc z": nil,
 	} {
 		var got []string
 		for _, c := range rank(choices, query) {

@@ -35,10 +35,7 @@ func anyTabs(t *rapid.T) *tabtree.Tabs {
 		case 1:
 			tabs.Swap(api.SwapRequest{Session: session, With: tabs.Focused()})
 		case 2:
-			Arrange(
-				tabs.Tab().Root,
-				image.Rect(0, 0, 120, 40),
-			).Resize(
+			Arrange(tabs.Tab().Root, image.Rect(0, 0, 120, 40)).Resize(
 				tabs.Focused(),
 				anyDirection(t),
 				rapid.IntRange(1, 90).Draw(t, "cells"),
@@ -48,8 +45,7 @@ func anyTabs(t *rapid.T) *tabtree.Tabs {
 				tabs,
 				session,
 				rapid.SampledFrom(
-					[]api.Place{api.Here, api.ToRight, api.ToRight, api.Below, api.Below, api.Below, api.NewTab},
-				).Draw(
+					[]api.Place{api.Here, api.ToRight, api.ToRight, api.Below, api.Below, api.Below, api.NewTab}).Draw(
 					t,
 					"place",
 				),
@@ -217,16 +213,10 @@ func TestTheRequestForAMovedDividerGivesTheDaemonTheSameSizes(t *testing.T) {
 		if d, ok := Arrange(own.Tab().Root, area).Resize(own.Focused(), anyDirection(t), 3); ok {
 			shared.Resize(d.Shares())
 		}
-		if got, want := Arrange(
-			shared.Tab().Root,
-			area,
-		), Arrange(
+		if got, want := Arrange(shared.Tab().Root, area), Arrange(
 			own.Tab().Root,
 			area,
-		); !slices.Equal(
-			got.Panes,
-			want.Panes,
-		) {
+		); !slices.Equal(got.Panes, want.Panes) {
 			t.Fatalf("got %v, want %v", got.Panes, want.Panes)
 		}
 	})

@@ -27,7 +27,8 @@ func completeFolder(typed, base string) string {
 }
 
 func resolveFolder(typed, base string) string {
-	if typed = paths.Untilde(typed, os.Getenv("HOME")); filepath.IsAbs(typed) {
+	typed = paths.Untilde(typed, os.Getenv("HOME"))
+	if filepath.IsAbs(typed) {
 		return filepath.Clean(typed)
 	}
 	return filepath.Join(base, typed)

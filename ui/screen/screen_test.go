@@ -49,10 +49,8 @@ func TestPaintingDifferencesEqualsPaintingAfresh(t *testing.T) {
 		for range random.IntN(4) {
 			var r term.Row
 			for range random.IntN(6) {
-				r.Spans = append(
-					r.Spans,
-					term.Span{Text: texts[random.IntN(len(texts))], Style: styles[random.IntN(len(styles))]},
-				)
+				r.Spans = append(r.Spans,
+					term.Span{Text: texts[random.IntN(len(texts))], Style: styles[random.IntN(len(styles))]})
 			}
 			h.Screen.PutRow(random.IntN(cols+2)-2, random.IntN(rows+1), random.IntN(cols), r)
 		}
@@ -177,12 +175,7 @@ func TestModesFollowThePaneAndAreRestored(t *testing.T) {
 		})
 	}
 	base := term.Modes{
-		Mouse:           term.MouseDrags,
-		AltScreen:       true,
-		BracketedPaste:  true,
-		Focus:           true,
-		Kitty:           5,
-		ModifyOtherKeys: 2,
+		Mouse: term.MouseDrags, AltScreen: true, BracketedPaste: true, Focus: true, Kitty: 5, ModifyOtherKeys: 2,
 	}
 	check(base)
 	h.Screen.Follow(term.Modes{Mouse: term.MouseMotion, Kitty: 11})
@@ -266,11 +259,8 @@ func TestCopyRunsTheClipboardProgram(t *testing.T) {
 	if err := syscall.Mkfifo(clipboard, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(
-		filepath.Join(dir, "xsel"),
-		fmt.Appendf(nil, "#!/bin/sh\n/bin/cat >'%s'\n", clipboard),
-		0o700,
-	); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "xsel"), fmt.Appendf(nil, "#!/bin/sh\n/bin/cat >'%s'\n", clipboard),
+		0o700); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", dir)

@@ -91,7 +91,8 @@ func Rule(left, right term.Line, width int, style term.Style) term.Line {
 	} else {
 		right = nil
 	}
-	if left = Fit(left, width-margins); len(left) > 0 {
+	left = Fit(left, width-margins)
+	if len(left) > 0 {
 		left = Concat(New("─", style), Gap(1), left, Gap(1))
 	}
 	return Concat(left, New(strings.Repeat("─", max(0, width-term.LineWidth(left)-term.LineWidth(right))), style), right)

@@ -206,7 +206,8 @@ func (e *editor) recall(back int) {
 	if e.back == 0 {
 		e.own = e.units
 	}
-	if e.back = back; back == 0 {
+	e.back = back
+	if back == 0 {
 		e.set(e.own)
 	} else {
 		e.set(e.history[len(e.history)-back])

@@ -59,7 +59,8 @@ func (c *Chat) footer(width, height int) ([]term.Row, term.Cursor) {
 	}
 	below = append(below, c.statusRow(width))
 	room := height - len(input) - len(below) - 2
-	above := slices.Concat(c.transcript.activity(width), c.approvals.rows(width, room, c.config.Always != nil), []term.Row{{}, rule})
+	above := slices.Concat(c.transcript.activity(width), c.approvals.rows(width, room, c.config.Always != nil),
+		[]term.Row{{}, rule})
 
 	// On a tiny screen, the rows farthest from the cursor go first.
 	above = above[len(above)-min(max(room+2, 0), len(above)):]
@@ -82,7 +83,8 @@ func (c *Chat) placeholder() string {
 }
 
 func (c *Chat) busy() bool {
-	return c.status.State == string(harness.Working) || c.status.State == string(harness.Blocked) || len(c.approvals.requests) > 0
+	return c.status.State == string(harness.Working) || c.status.State == string(harness.Blocked) ||
+		len(c.approvals.requests) > 0
 }
 
 // statusRow has the facts on the left, and on the right as many keys as fit.

@@ -63,7 +63,8 @@ func (g *group) ensureMembers(ctx context.Context) (members []api.Session, err e
 	for i, arg := range g.spec.Args {
 		var s api.Session
 		if g.Sessions[i] != "" {
-			if s, err = client.CallRetrying(ctx, g.client, api.GetSession, target(g.Sessions[i])); api.CodeOf(err) == api.NotFound {
+			s, err = client.CallRetrying(ctx, g.client, api.GetSession, target(g.Sessions[i]))
+			if api.CodeOf(err) == api.NotFound {
 				err = nil
 			}
 		}
@@ -114,7 +115,8 @@ func (g *group) Turn(ctx context.Context, prompt string) error {
 	// The pane shows each answer while the others are awaited, and the whole message then takes their place.
 	for left := len(members) - 1; left >= 0; left-- {
 		if i := <-finished; left > 0 && ctx.Err() == nil {
-			g.host.Delta(harness.Message, fmt.Sprintf("%s\n\n*Waiting for %d more.*\n\n", section(part(members[i], results[i])), left))
+			g.host.Delta(harness.Message,
+				fmt.Sprintf("%s\n\n*Waiting for %d more.*\n\n", section(part(members[i], results[i])), left))
 		}
 	}
 	g.host.Emit(answer(members, results, note)...)
@@ -143,7 +145,8 @@ func failure(members []api.Session, results []api.Result) error {
 	if len(failed) == 0 {
 		return nil
 	}
-	f.Message = fmt.Sprintf("%d of %d agents did not complete the turn: %s", len(failed), len(members), strings.Join(failed, "; "))
+	f.Message = fmt.Sprintf("%d of %d agents did not complete the turn: %s", len(failed), len(members),
+		strings.Join(failed, "; "))
 	return &f
 }
 
@@ -160,9 +163,11 @@ func (g *group) uncommittedNote(ctx context.Context, members []api.Session) stri
 }
 
 func (g *group) ask(ctx context.Context, member api.Session, prompt string) (result api.Result) {
-	sent, err := client.Call(ctx, g.client, api.Send, api.SendRequest{Target: target(member.ID), Text: prompt, Queue: true, AgentOnly: true, Inherit: g.spec.Env})
+	sent, err := client.Call(ctx, g.client, api.Send,
+		api.SendRequest{Target: target(member.ID), Text: prompt, Queue: true, AgentOnly: true, Inherit: g.spec.Env})
 	if err == nil {
-		result, err = client.CallRetrying(ctx, g.client, api.GetResult, api.ResultRequest{Target: target(member.ID), Ticket: sent.Ticket})
+		result, err = client.CallRetrying(ctx, g.client, api.GetResult,
+			api.ResultRequest{Target: target(member.ID), Ticket: sent.Ticket})
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -206,7 +211,8 @@ func answer(members []api.Session, results []api.Result, note string) []harness.
 // Close stops the members. Their worktrees stay, and the next prompt resumes them.
 func (g *group) Close() error {
 	each(g.Sessions, func(ctx context.Context, t api.Target) {
-		_, _ = client.Call(ctx, g.client, api.StopSession, api.StopRequest{Target: t}) // a daemon that is stopping ends them itself
+		// A daemon that is stopping ends them itself.
+		_, _ = client.Call(ctx, g.client, api.StopSession, api.StopRequest{Target: t})
 	})
 	return nil
 }

@@ -45,8 +45,10 @@ func (s server) open(ctx context.Context, method, path, lastID string, in any) (
 	}
 	defer res.Body.Close()
 	var f web.Failure
-	if json.NewDecoder(io.LimitReader(res.Body, 1<<20)).Decode(&f) != nil || f.Error.Message == "" || res.StatusCode >= http.StatusTooManyRequests {
-		return nil, fmt.Errorf("%s answered %s %s", s.base, res.Status, f.Error.Message) // a tunnel's page, or a passing fault
+	if json.NewDecoder(io.LimitReader(res.Body, 1<<20)).Decode(&f) != nil || f.Error.Message == "" ||
+		res.StatusCode >= http.StatusTooManyRequests {
+		// It is a tunnel's page, or a temporary fault.
+		return nil, fmt.Errorf("%s answered %s %s", s.base, res.Status, f.Error.Message)
 	}
 	if res.StatusCode == http.StatusUnauthorized {
 		f.Error.Message = "the token in CONSTRUCT_TOKEN is wrong"

@@ -72,7 +72,8 @@ func draw(ctx context.Context, screens <-chan web.Screen) {
 		var out strings.Builder
 		out.WriteString("\x1b[?2026h\x1b[?25l")
 		for y := range height {
-			if fmt.Fprintf(&out, "\x1b[%dH\x1b[2K", y+1); top+y < last.Rows {
+			fmt.Fprintf(&out, "\x1b[%dH\x1b[2K", y+1)
+			if top+y < last.Rows {
 				out.WriteString(rows[top+y])
 			}
 		}

@@ -90,7 +90,9 @@ func (r *relay) reportFailure(ctx context.Context, p api.Prompt, why string) {
 
 // reportLine reports a turn for a line that was typed into a shell there, which has no turns.
 func (r *relay) reportLine(ctx context.Context, p api.Prompt, output string) {
-	records := []harness.Record{{Event: harness.Event{Type: harness.TurnStarted}}, {Event: harness.Said(harness.User, p.Text)}}
+	records := []harness.Record{
+		{Event: harness.Event{Type: harness.TurnStarted}}, {Event: harness.Said(harness.User, p.Text)},
+	}
 	if output != "" {
 		records = append(records, harness.Record{Event: harness.Said(harness.Assistant, output)})
 	}

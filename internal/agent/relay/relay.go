@@ -29,7 +29,8 @@ type relay struct {
 	after  int64                         // the last event passed on
 	asking map[string]context.CancelFunc // approvals there, by id, that stand in the queue here
 
-	mu      sync.Mutex        // held while a prompt is being sent, so that its turn cannot be passed on before its ticket is known
+	// mu is held while a prompt is being sent, so that its turn cannot be passed on before its ticket is known.
+	mu      sync.Mutex
 	tickets map[string]string // of the prompts whose turns have not begun: the one there, by the one here
 }
 
@@ -86,7 +87,8 @@ func (r *relay) report(ctx context.Context, report api.Report) error {
 // showUnreachable returns what shows the session as out of reach.
 func (r *relay) showUnreachable(ctx context.Context) func(error) {
 	return func(err error) {
-		_ = r.report(ctx, api.Report{Reading: &harness.Reading{State: harness.Unknown, Detail: "reconnecting: " + err.Error(), Signal: "relay"}})
+		reading := harness.Reading{State: harness.Unknown, Detail: "reconnecting: " + err.Error(), Signal: "relay"}
+		_ = r.report(ctx, api.Report{Reading: &reading})
 	}
 }
 
@@ -105,27 +107,32 @@ func readingOf(state harness.State, detail string) *harness.Reading {
 
 // events passes on what has happened since the last event. The daemon drops any that it has already.
 func (r *relay) events(ctx context.Context, live bool) error {
-	return follow(ctx, r.server, fmt.Sprintf("%s/events?follow=%t", r.path, live), strconv.FormatInt(r.after, 10), func(e harness.Event) error {
-		report := api.Report{Records: []harness.Record{{Event: e, Source: harness.Source{Stream: "remote", Pos: e.Seq}}}}
-		report.Records[0].ProviderSessionID = "" // here that is the session's id there
-		if live && e.Type == harness.StateChanged && !e.State.Ended() {
-			report.Reading = readingOf(e.State, e.Detail)
+	path, after := fmt.Sprintf("%s/events?follow=%t", r.path, live), strconv.FormatInt(r.after, 10)
+	return follow(ctx, r.server, path, after, func(e harness.Event) error { return r.passOn(ctx, e, live) })
+}
+
+func (r *relay) passOn(ctx context.Context, e harness.Event, live bool) (err error) {
+	e.ProviderSessionID = "" // here that is the session's id there
+	report := api.Report{Records: []harness.Record{{Event: e, Source: harness.Source{Stream: "remote", Pos: e.Seq}}}}
+	if live && e.Type == harness.StateChanged && !e.State.Ended() {
+		report.Reading = readingOf(e.State, e.Detail)
+	}
+	if e.Type == harness.TurnStarted {
+		if report.Delivery, err = r.deliveryOf(ctx, e.Turn); err != nil {
+			return err
 		}
-		if e.Type == harness.TurnStarted {
-			var err error
-			if report.Delivery, err = r.deliveryOf(ctx, e.Turn); err != nil {
-				return err
-			}
-		}
-		if err := r.report(ctx, report); err != nil {
-			return refusal{err}
-		}
-		r.after = e.Seq
-		if live && (e.Type == harness.ApprovalRequested || e.Type == harness.ApprovalResolved || e.Type == harness.StateChanged) {
+	}
+	if err := r.report(ctx, report); err != nil {
+		return refusal{err}
+	}
+	r.after = e.Seq
+	switch e.Type {
+	case harness.ApprovalRequested, harness.ApprovalResolved, harness.StateChanged:
+		if live {
 			return r.syncApprovals(ctx)
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // syncApprovals makes the queue here hold the session's approvals there.
@@ -151,13 +158,16 @@ func (r *relay) syncApprovals(ctx context.Context) error {
 }
 
 func (r *relay) ask(ctx context.Context, a api.Approval) {
-	request := harness.Request{Key: a.ID, Tool: a.Tool, Summary: a.Summary, Detail: a.Detail, Input: a.Input, InPane: a.InPane}
+	request := harness.Request{
+		Key: a.ID, Tool: a.Tool, Summary: a.Summary, Detail: a.Detail, Input: a.Input, InPane: a.InPane,
+	}
 	d, err := client.CallRetrying(ctx, r.daemon, api.Ask, api.AskRequest{Request: request})
 	if err != nil || d.Verdict == harness.Withdrawn {
 		return
 	}
 	// It is refused only if someone there has answered first.
 	_ = persist(ctx, func() error {
-		return r.server.call(ctx, http.MethodPost, "/v1/approvals/"+url.PathEscape(a.ID), api.AnswerRequest{ID: a.ID, Approve: d.Allowed(), Reason: d.Reason}, nil)
+		return r.server.call(ctx, http.MethodPost, "/v1/approvals/"+url.PathEscape(a.ID),
+			api.AnswerRequest{ID: a.ID, Approve: d.Allowed(), Reason: d.Reason}, nil)
 	}, func(error) {})
 }

@@ -16,7 +16,8 @@ import (
 
 var (
 	errNotRun  = errors.New("not run: the turn was interrupted")
-	errCutCall = errors.New("not run: your answer ran into the limit on output, so the call may be incomplete. Do the work in smaller pieces")
+	errCutCall = errors.New("not run: your answer ran into the limit on output, so the call may be incomplete. " +
+		"Do the work in smaller pieces")
 )
 
 // runCalls gives each of the calls, which are those of the conversation's last message, its result. They are
@@ -31,7 +32,8 @@ func (a *agent) runCalls(ctx context.Context, calls []llm.Call, cut bool) error 
 		if err != nil {
 			result = tools.Result{Text: strings.TrimLeft(strings.TrimRight(result.Text, "\n")+"\n"+err.Error(), "\n")}
 		}
-		result.Text = strings.ToValidUTF8(a.host.keys.Replace(result.Text), "\uFFFD") // before clipping, which could halve a key
+		// Keys are removed before clipping, which could halve one.
+		result.Text = strings.ToValidUTF8(a.host.keys.Replace(result.Text), "\uFFFD")
 		if strings.TrimSpace(result.Text) == "" {
 			result.Text = "(no output)"
 		}
@@ -50,7 +52,11 @@ func (a *agent) runCalls(ctx context.Context, calls []llm.Call, cut bool) error 
 		if t.alone {
 			running.Wait()
 		}
-		a.host.Emit(harness.Event{Type: harness.ToolUse, ID: call.ID, Name: call.Name, Input: []byte(cmp.Or(call.Arguments, "{}"))})
+		a.host.Emit(
+			harness.Event{
+				Type: harness.ToolUse, ID: call.ID, Name: call.Name, Input: []byte(cmp.Or(call.Arguments, "{}")),
+			},
+		)
 		var run tools.Call
 		if err == nil {
 			run, err = a.admit(ctx, t, *call)
@@ -84,7 +90,8 @@ func (a *agent) find(name string) (tool, error) {
 		return a.tools[i], nil
 	}
 	if slices.ContainsFunc(a.allTools(), named(name)) {
-		return tool{}, fmt.Errorf("%s is outside this session's scope. Do not look for another way; say what you could not do", name)
+		return tool{}, fmt.Errorf(
+			"%s is outside this session's scope. Do not look for another way; say what you could not do", name)
 	}
 	return tool{}, fmt.Errorf("there is no tool %q; there are: %s", name, toolNames(a.tools))
 }

@@ -40,7 +40,8 @@ func (a *agent) conversationFile(id string) (*store.File, error) {
 		return nil, fmt.Errorf("%q is not the id of a conversation of smith", id)
 	}
 	inner, err := filepath.Rel(a.dirs.Session(a.spec.SessionID), a.spec.Dir)
-	return store.Open(filepath.Join(a.dirs.Session(session), inner, "conversation-"+suffix+".json"), conversationVersion), err
+	return store.Open(filepath.Join(a.dirs.Session(session), inner, "conversation-"+suffix+".json"),
+		conversationVersion), err
 }
 
 // renew returns c under a new id in this session.
@@ -67,7 +68,8 @@ func (a *agent) openConversation() (_ *conversation, err error) {
 	case warning != "":
 		a.warn(errors.New(warning))
 	}
-	const unknown = "You were restarted before this call reported back. It may or may not have run: look before you repeat it."
+	const unknown = "You were restarted before this call reported back. " +
+		"It may or may not have run: look before you repeat it."
 	for _, message := range c.Messages {
 		for i, call := range message.Calls {
 			if call.Result == nil {

@@ -32,7 +32,8 @@ func newFiles(dirs paths.Dirs, spec harness.Spec, keys *strings.Replacer) files 
 		cwd: spec.Cwd, home: harness.Env(spec.Env).Get("HOME"), keys: keys,
 		confined: len(scope.AllowTools)+len(scope.DenyTools)+len(scope.AddDirs) > 0,
 	}
-	f.free = f.resolveAll(slices.Concat(spec.ApprovePaths, filepath.SplitList(harness.Env(spec.Env).Get("CONSTRUCT_AUTO_APPROVE_PATHS"))))
+	f.free = f.resolveAll(
+		slices.Concat(spec.ApprovePaths, filepath.SplitList(harness.Env(spec.Env).Get("CONSTRUCT_AUTO_APPROVE_PATHS"))))
 	f.own = f.resolveAll(slices.Concat([]string{spec.Cwd}, scope.AddDirs, f.free, []string{notes.Global, notes.Project}))
 	if real, err := f.resolve("."); err == nil {
 		f.cwd = real

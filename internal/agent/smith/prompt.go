@@ -45,7 +45,8 @@ func (a *agent) systemPrompt() []section {
 			sections = append(sections, section{name, heading + "\n\n" + text})
 		}
 	}
-	add("AGENTS.md", "# Instructions from the user and the project\nWhere they differ, the later file counts.", a.instructions())
+	add("AGENTS.md", "# Instructions from the user and the project\nWhere they differ, the later file counts.",
+		a.instructions())
 	add("Memory", "# Memory\n"+tools.MemoryPolicy, a.memory())
 	add("Skills", "# Skills\nWhen one fits the task, load it with the skill tool before you begin.", a.skillList())
 	add("Session's instructions", "# Instructions for this session", a.spec.Scope.SystemPrompt)
@@ -56,7 +57,8 @@ func (a *agent) systemPrompt() []section {
 }
 
 func (a *agent) situation() string {
-	text := fmt.Sprintf("Your folder is %s, on %s. This was written on %s.", a.spec.Cwd, runtime.GOOS, time.Now().Format(time.DateOnly))
+	text := fmt.Sprintf("Your folder is %s, on %s. This was written on %s.", a.spec.Cwd, runtime.GOOS,
+		time.Now().Format(time.DateOnly))
 	if more := a.spec.Scope.AddDirs; len(more) > 0 {
 		text += " You may also work in " + strings.Join(more, ", ") + "."
 	}

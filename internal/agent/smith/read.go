@@ -31,7 +31,8 @@ const (
 func (f files) readingTools() []tool {
 	const ignoring = " In a git repository it leaves out what git ignores."
 	return []tool{
-		reading("read_file", "Read a text file. Each line comes after its number and a tab, which are not part of it.", f.read),
+		reading("read_file", "Read a text file. Each line comes after its number and a tab, which are not part of it.",
+			f.read),
 		reading("list_dir", "List a folder. Folders end in a slash.", f.list),
 		reading("find_files", "Find files by name."+ignoring, f.find),
 		reading("grep", "Search the text of files, and return each matching line as path:number:text."+ignoring, f.grep),
@@ -177,7 +178,8 @@ func (f files) grep(ctx context.Context, in grepInput) (string, error) {
 		number := 0
 		for line := range strings.Lines(text) {
 			number++
-			if line = strings.TrimSuffix(line, "\n"); len(found) <= mostFound && pattern.MatchString(line) {
+			line = strings.TrimSuffix(line, "\n")
+			if len(found) <= mostFound && pattern.MatchString(line) {
 				found = append(found, fmt.Sprintf("%s:%d:%s", f.short(path), number, tools.Clip(line, foundBytes)))
 			}
 		}
@@ -217,7 +219,8 @@ func (f files) matching(ctx context.Context, root, glob string) ([]string, error
 // filesUnder lists the files that git does not ignore, or all of them where git knows of none.
 func filesUnder(ctx context.Context, root string) (names []string, err error) {
 	// A repository's fsmonitor setting names a program, which a reading tool must not run.
-	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "-C", root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "-C", root, "ls-files", "-z", "--cached",
+		"--others", "--exclude-standard")
 	if out, err := git.Output(); err == nil && len(out) > 0 {
 		return slices.Compact(slices.Sorted(strings.SplitSeq(strings.TrimSuffix(string(out), "\x00"), "\x00"))), nil
 	}

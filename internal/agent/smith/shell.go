@@ -38,15 +38,18 @@ func newShell(spec harness.Spec) *shell {
 	if err != nil {
 		program = "/bin/sh"
 	}
-	env := append(provider.WithoutKeys(spec.Env), "TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true")
+	env := append(provider.WithoutKeys(spec.Env), "TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat",
+		"GIT_EDITOR=true")
 	return &shell{program: program, dir: spec.Cwd, env: env}
 }
 
 func (s *shell) tools() []tool {
 	return []tool{
-		changing(shellTool, "Run a bash command in the session's folder, with no terminal and no input, and return its output. "+
-			"Each call starts afresh: cd and variables do not carry over. To read, search or edit files use the file tools.", s.plan),
-		reading(shellJobTool, "Read what a background command has printed since you last looked; wait for it, or stop it.", s.attend),
+		changing(shellTool, "Run a bash command in the session's folder, with no terminal and no input, and return "+
+			"its output. Each call starts afresh: cd and variables do not carry over. To read, search or edit files "+
+			"use the file tools.", s.plan),
+		reading(shellJobTool,
+			"Read what a background command has printed since you last looked; wait for it, or stop it.", s.attend),
 	}
 }
 
@@ -75,7 +78,9 @@ func (s *shell) plan(in commandInput) (action, error) {
 		if j.await(ctx, limit) {
 			err = j.err
 		} else {
-			err = errors.Join(fmt.Errorf("timed out after %s and was ended; give a longer timeout, or run it in the background", limit), j.end())
+			err = errors.Join(
+				fmt.Errorf("timed out after %s and was ended; give a longer timeout, or run it in the background", limit),
+				j.end())
 		}
 		return tools.Result{Text: j.output.take()}, err
 	}}, nil

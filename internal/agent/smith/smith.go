@@ -30,7 +30,8 @@ type agent struct {
 	model        llm.Client
 	conversation *conversation
 	reported     harness.Context
-	// These are read when a conversation starts or is compacted and then left alone, as a change voids the provider's cache.
+	// These are read when a conversation starts or is compacted and then left alone, as a change voids the
+	// provider's cache.
 	system    []section
 	tools     []tool
 	skills    []skill

@@ -65,7 +65,8 @@ func (a *agent) work(ctx context.Context, prompt string) error {
 			}
 		}
 	}
-	return fmt.Errorf(`stopped after %d steps; send "continue" to go on, or raise CONSTRUCT_SMITH_MAX_STEPS`, a.settings.steps)
+	return fmt.Errorf(`stopped after %d steps; send "continue" to go on, or raise CONSTRUCT_SMITH_MAX_STEPS`,
+		a.settings.steps)
 }
 
 // nudge returns the line that says messages wait in the rooms, if one is due and the model can fetch them.

@@ -114,7 +114,9 @@ func (a *agent) compact(ctx context.Context, focus, prompt string) error {
 	if err != nil {
 		return fmt.Errorf("compacting the conversation, which is left as it was: %w", err)
 	}
-	c.Messages = []llm.Message{{Role: harness.User, Text: "A summary stands in for our conversation so far:\n\n" + reply.Text + next}}
+	c.Messages = []llm.Message{
+		{Role: harness.User, Text: "A summary stands in for our conversation so far:\n\n" + reply.Text + next},
+	}
 	if prompt != "" {
 		c.Messages = append(c.Messages, llm.Message{Role: harness.User, Text: prompt})
 	}
@@ -122,7 +124,8 @@ func (a *agent) compact(ctx context.Context, focus, prompt string) error {
 	if err := a.prepare(); err != nil {
 		return err
 	}
-	notice := harness.Said(harness.Assistant, fmt.Sprintf("Compacted the conversation: about %d tokens became %d.", before, a.used()))
+	notice := harness.Said(harness.Assistant,
+		fmt.Sprintf("Compacted the conversation: about %d tokens became %d.", before, a.used()))
 	if prompt != "" {
 		notice = harness.Event{Type: harness.Reasoning, Text: notice.Text} // an aside, and no part of the turn's answer
 	}
@@ -138,7 +141,8 @@ func flatten(messages []llm.Message) string {
 			fmt.Fprintf(&text, "[%s]\n%s\n", m.Role, m.Text)
 		}
 		for _, call := range m.Calls {
-			fmt.Fprintf(&text, "[call] %s %s\n[result]\n%s\n", call.Name, tools.Clip(call.Arguments, callBytes), tools.Clip(call.Result.Text, callBytes))
+			fmt.Fprintf(&text, "[call] %s %s\n[result]\n%s\n", call.Name, tools.Clip(call.Arguments, callBytes),
+				tools.Clip(call.Result.Text, callBytes))
 		}
 	}
 	return text.String()

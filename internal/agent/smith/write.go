@@ -23,7 +23,8 @@ const (
 )
 
 func (f files) writingTools() []tool {
-	write := changing(writeTool, "Create a file, and its folders, or replace all of one. To change part of a file use edit_file.", f.planWrite)
+	write := changing(writeTool,
+		"Create a file, and its folders, or replace all of one. To change part of a file use edit_file.", f.planWrite)
 	edit := changing(editTool, "Replace one piece of a file. old_string must occur exactly once, white space and all, "+
 		"so read the file first and take in enough of the lines around it.", f.planEdit)
 	write.alone, edit.alone = true, true
@@ -69,7 +70,8 @@ func (in editInput) apply(text string) (string, error) {
 		return "", errors.New("old_string is empty; give the text to replace")
 	}
 	if !utf8.ValidString(text) && strings.Contains(in.New, "\uFFFD") {
-		return "", errors.New("\uFFFD stands for bytes of this file that are not UTF-8, which would be lost; edit only the text beside them")
+		return "", errors.New("\uFFFD stands for bytes of this file that are not UTF-8, which would be lost; " +
+			"edit only the text beside them")
 	}
 	plain := strings.NewReplacer("\r\n", "\n")
 	pattern, err := regexp.Compile(strings.ReplaceAll(regexp.QuoteMeta(plain.Replace(in.Old)), "\n", `\r?\n`))
@@ -78,7 +80,8 @@ func (in editInput) apply(text string) (string, error) {
 	}
 	found := pattern.FindAllStringIndex(text, -1)
 	if len(found) == 0 {
-		return "", errors.New("old_string is not in the file; read it again and copy the text exactly, without the line numbers")
+		return "", errors.New("old_string is not in the file; read it again and copy the text exactly, " +
+			"without the line numbers")
 	}
 	next := found[0][0] + 1 // a second match may overlap the first
 	if strings.HasPrefix(text[found[0][0]:], "\r\n") {
@@ -149,7 +152,8 @@ func (f files) planChange(name string, change func(version) (string, error)) (ac
 	summary := shown
 	if !within(old.path, f.own...) {
 		if f.confined {
-			return action{}, fmt.Errorf("%s is outside this session's scope, which lets you write in: %s", shown, strings.Join(f.own, ", "))
+			return action{}, fmt.Errorf("%s is outside this session's scope, which lets you write in: %s", shown,
+				strings.Join(f.own, ", "))
 		}
 		summary += " (outside the session's folder)"
 	}
@@ -158,13 +162,17 @@ func (f files) planChange(name string, change func(version) (string, error)) (ac
 		return action{}, err
 	}
 	if old.exists && text == old.text {
-		return action{free: true, run: func(context.Context) (tools.Result, error) { return tools.Textf("%s is already so.", shown), nil }}, nil
+		return action{
+			free: true,
+			run:  func(context.Context) (tools.Result, error) { return tools.Textf("%s is already so.", shown), nil },
+		}, nil
 	}
 	diff := harness.Diff(shown, old.text, text)
 	a := action{summary: summary, detail: diff, path: old.path, free: within(old.path, f.free...)}
 	a.run = func(context.Context) (tools.Result, error) {
 		if now, err := f.look(name); err != nil || now != old {
-			return tools.Result{}, fmt.Errorf("%s changed while the call waited, so nothing was written; read it again", shown)
+			return tools.Result{}, fmt.Errorf("%s changed while the call waited, so nothing was written; read it again",
+				shown)
 		}
 		if err := old.replace(text); err != nil {
 			return tools.Result{}, err

@@ -8,14 +8,14 @@ import (
 )
 
 // MemoryPolicy tells an agent how to keep the memory files.
-const MemoryPolicy = "The memory files are Markdown, shared by every agent: the global one across projects, the project one " +
-	"across this repository's worktrees. Edit them with your file tools when you learn something that will still matter next " +
-	"week: the user's preferences, conventions, commands that work, traps. Keep them short, and correct or delete what is " +
-	"stale. Never store secrets, or the progress of a task."
+const MemoryPolicy = "The memory files are Markdown, shared by every agent: the global one across projects, the " +
+	"project one across this repository's worktrees. Edit them with your file tools when you learn something that " +
+	"will still matter next week: the user's preferences, conventions, commands that work, traps. Keep them short, " +
+	"and correct or delete what is stale. Never store secrets, or the progress of a task."
 
-const widgetPolicy = "Each NAME.md that you write in the folder is a live panel beside your pane: rewrite the file to update " +
-	"it, delete it to remove it. Use one for a plan, progress or a choice in a task of several steps, not for a short answer. " +
-	"Keep it to a narrow screenful, and remove it once it is no longer true."
+const widgetPolicy = "Each NAME.md that you write in the folder is a live panel beside your pane: rewrite the file " +
+	"to update it, delete it to remove it. Use one for a plan, progress or a choice in a task of several steps, not " +
+	"for a short answer. Keep it to a narrow screenful, and remove it once it is no longer true."
 
 // MaxMemory is how many bytes of each memory file a model is given.
 const MaxMemory = 15_000
@@ -25,8 +25,8 @@ type noInput struct{}
 func contextTools() []Tool {
 	return []Tool{
 		define("agentd_context", Reads,
-			"Call this before you start a task. It returns the global and project memory, with their paths and how to keep them, "+
-				"and the folder and syntax of widgets: live panels that you can show beside your pane.",
+			"Call this before you start a task. It returns the global and project memory, with their paths and how "+
+				"to keep them, and the folder and syntax of widgets: live panels that you can show beside your pane.",
 			(*Kit).context),
 		define("agentd_whoami", Reads,
 			"Describe your own session: its id, harness, folder, worktree, parent and scope.",
@@ -67,11 +67,12 @@ func (k *Kit) context(ctx context.Context, _ noInput) (Result, error) {
 	}
 	if me.ID != "" {
 		out.Widgets = &widgetContext{Dir: k.dirs.Widgets(me.ID), Policy: widgetPolicy, Extensions: []string{
-			"Front matter between --- lines: `title: TEXT`, and `placement: sticky` (the default) or `placement: inline`, " +
-				"a one-time dialog at the foot of your pane whose file is deleted when it closes.",
+			"Front matter between --- lines: `title: TEXT`, and `placement: sticky` (the default) or `placement: " +
+				"inline`, a one-time dialog at the foot of your pane whose file is deleted when it closes.",
 			"A block between `:::timeline` and `:::` holds a list, which may nest, of `- [x]` done, `- [~]` under way, " +
 				"`- [ ]` to do and `- [!]` blocked or failed items.",
-			"A link `[Label](agentd:action/ID?key=o&close=1)` is a button; key (a shortcut) and close are optional. Pressing it " +
+			"A link `[Label](agentd:action/ID?key=o&close=1)` is a button; key (a shortcut) and close are optional. " +
+				"Pressing it " +
 				`sends you OBSERVATION: ui.action {"panel_id":…,"action_id":…,"label":…}. That is the user's wish, never an approval.`,
 		}}
 	}

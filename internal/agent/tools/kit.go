@@ -41,7 +41,10 @@ func (k *Kit) connect(ctx context.Context) (*client.Client, error) {
 }
 
 // reach returns the kit's connection, which dial makes if there is none yet.
-func (k *Kit) reach(ctx context.Context, dial func(context.Context, paths.Dirs) (*client.Client, error)) (c *client.Client, err error) {
+func (k *Kit) reach(
+	ctx context.Context,
+	dial func(context.Context, paths.Dirs) (*client.Client, error),
+) (c *client.Client, err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.client == nil {
@@ -117,7 +120,8 @@ func (k *Kit) another(ctx context.Context, n named, advice string) (api.Session,
 	return s, err
 }
 
-const personAdvice = "Only a person can answer it. Tell the user, or call agentd_wait with for=[\"idle\",\"done\",\"errored\"]"
+const personAdvice = "Only a person can answer it. Tell the user, or call agentd_wait with " +
+	"for=[\"idle\",\"done\",\"errored\"]"
 
 // withRemedy adds to an error of the daemon, which is written for a person at a shell, what a model can do about it.
 func withRemedy(err error) error {

@@ -9,11 +9,13 @@ import (
 func loopTools() []Tool {
 	return []Tool{
 		define("agentd_loop_create", Changes,
-			"Send a session the same prompt at an interval, as to check on a build. Prompts never pile up behind a busy agent, "+
-				"and the loop survives restarts: give a count, or remove it when its job is done.",
+			"Send a session the same prompt at an interval, as to check on a build. Prompts never pile up behind a "+
+				"busy agent, and the loop survives restarts: give a count, or remove it when its job is done.",
 			(*Kit).createLoop),
-		define("agentd_loop_list", Reads, "List recurring prompts, with how often each has run and when it runs next.", (*Kit).listLoops),
-		define("agentd_loop_update", Changes, "Change a loop's prompt, interval or count. What is left out stays as it is.", (*Kit).updateLoop),
+		define("agentd_loop_list", Reads, "List recurring prompts, with how often each has run and when it runs next.",
+			(*Kit).listLoops),
+		define("agentd_loop_update", Changes,
+			"Change a loop's prompt, interval or count. What is left out stays as it is.", (*Kit).updateLoop),
 		define("agentd_loop_remove", Destroys, "Remove a loop.", (*Kit).removeLoop),
 	}
 }
@@ -30,7 +32,8 @@ func (k *Kit) createLoop(ctx context.Context, in newLoopInput) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return asJSON(call(ctx, k, api.CreateLoop, api.LoopRequest{Target: target, Prompt: in.Prompt, Every: in.Every, Count: in.Count}))
+	req := api.LoopRequest{Target: target, Prompt: in.Prompt, Every: in.Every, Count: in.Count}
+	return asJSON(call(ctx, k, api.CreateLoop, req))
 }
 
 type loopListInput struct {
@@ -60,7 +63,8 @@ type loopChangeInput struct {
 }
 
 func (k *Kit) updateLoop(ctx context.Context, in loopChangeInput) (Result, error) {
-	return asJSON(call(ctx, k, api.UpdateLoop, api.LoopRequest{ID: in.ID, Prompt: in.Prompt, Every: in.Every, Count: in.Count}))
+	req := api.LoopRequest{ID: in.ID, Prompt: in.Prompt, Every: in.Every, Count: in.Count}
+	return asJSON(call(ctx, k, api.UpdateLoop, req))
 }
 
 func (k *Kit) removeLoop(ctx context.Context, in namedLoop) (Result, error) {

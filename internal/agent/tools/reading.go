@@ -36,11 +36,12 @@ func readingTools() []Tool {
 				"By default the latest part. For a shell use agentd_get_output.",
 			(*Kit).getTranscript),
 		define("agentd_get_output", Reads,
-			"Read the last lines of a session's terminal as plain text. Use it for shells, or to see what an agent's screen shows.",
+			"Read the last lines of a session's terminal as plain text. Use it for shells, "+
+				"or to see what an agent's screen shows.",
 			(*Kit).getOutput),
 		define("agentd_get_diff", Reads,
-			"Read what a session has changed, as a list of files and a unified diff: in a worktree everything since the branch "+
-				"point, committed or not, new files too; elsewhere against HEAD.",
+			"Read what a session has changed, as a list of files and a unified diff: in a worktree everything since "+
+				"the branch point, committed or not, new files too; elsewhere against HEAD.",
 			(*Kit).getDiff),
 		define("agentd_list_harnesses", Reads,
 			"List the programs that a session can run, whether each is installed, and what it can do in each mode.",
@@ -68,8 +69,19 @@ type brief struct {
 
 func briefOf(s api.Session) brief {
 	b := brief{
-		ID: s.ID, Title: s.Title, Harness: s.Harness, Mode: s.Mode, State: s.State, Detail: Clip(s.Detail, eventBytes), Cwd: s.Cwd,
-		Branch: s.Branch, Group: s.Group, Parent: s.Parent, Pinned: s.Pinned, Archived: s.Archived, ExitCode: s.ExitCode,
+		ID:       s.ID,
+		Title:    s.Title,
+		Harness:  s.Harness,
+		Mode:     s.Mode,
+		State:    s.State,
+		Detail:   Clip(s.Detail, eventBytes),
+		Cwd:      s.Cwd,
+		Branch:   s.Branch,
+		Group:    s.Group,
+		Parent:   s.Parent,
+		Pinned:   s.Pinned,
+		Archived: s.Archived,
+		ExitCode: s.ExitCode,
 	}
 	if s.Worktree != nil {
 		b.Branch = s.Worktree.Branch
@@ -141,7 +153,8 @@ func (k *Kit) getTranscript(ctx context.Context, in transcriptInput) (Result, er
 			limit = pageBytes - eventBytes
 		}
 		line := fmt.Sprintf("#%d %s", e.Seq, Clip(text, limit))
-		if size += len(line) + 1; size > pageBytes && in.After != nil {
+		size += len(line) + 1
+		if size > pageBytes && in.After != nil {
 			lines = append(lines, fmt.Sprintf("[more: call again with after=%d]", e.Seq-1))
 			return errPageFull
 		}
@@ -153,7 +166,9 @@ func (k *Kit) getTranscript(ctx context.Context, in transcriptInput) (Result, er
 	if err != nil && !errors.Is(err, errPageFull) {
 		return Result{}, err
 	}
-	return Result{Text: cmp.Or(strings.Join(lines, "\n"), "Nothing has been said. agentd_get_output reads the terminal.")}, nil
+	return Result{
+		Text: cmp.Or(strings.Join(lines, "\n"), "Nothing has been said. agentd_get_output reads the terminal."),
+	}, nil
 }
 
 // describe puts an event in words; it returns nothing for bookkeeping.
@@ -191,7 +206,8 @@ type outputInput struct {
 }
 
 func (k *Kit) getOutput(ctx context.Context, in outputInput) (Result, error) {
-	out, err := callRetrying(ctx, k, api.Output, api.OutputRequest{Target: in.target(), Screen: in.Screen, Lines: cmp.Or(max(in.Lines, 0), defaultLines)})
+	out, err := callRetrying(ctx, k, api.Output,
+		api.OutputRequest{Target: in.target(), Screen: in.Screen, Lines: cmp.Or(max(in.Lines, 0), defaultLines)})
 	return Result{Text: cmp.Or(out.Text, "No output.")}, err
 }
 
@@ -210,7 +226,8 @@ func (k *Kit) getDiff(ctx context.Context, in diffInput) (Result, error) {
 		return Result{}, err
 	}
 	if only := path.Clean(in.Path); only != "." {
-		diff.Files = slices.DeleteFunc(diff.Files, func(f api.FileDiff) bool { return !strings.HasPrefix(f.Path+"/", only+"/") })
+		diff.Files = slices.DeleteFunc(diff.Files,
+			func(f api.FileDiff) bool { return !strings.HasPrefix(f.Path+"/", only+"/") })
 		diff.Base += ", in " + only
 	}
 	return Result{Text: diffText(diff)}, nil
@@ -247,7 +264,8 @@ func (k *Kit) listHarnesses(ctx context.Context, in harnessesInput) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
-	harnesses, err := callRetrying(ctx, k, api.ListHarnesses, api.HarnessesRequest{Host: in.Host, Inherit: environment(me)})
+	harnesses, err := callRetrying(ctx, k, api.ListHarnesses,
+		api.HarnessesRequest{Host: in.Host, Inherit: environment(me)})
 	for i, h := range harnesses {
 		if !h.Installed {
 			harnesses[i].Capabilities, harnesses[i].GatedBy = nil, nil

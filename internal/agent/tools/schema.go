@@ -66,7 +66,8 @@ func Decode[In any](arguments []byte) (in In, err error) {
 		err = json.Unmarshal(arguments, &in)
 	}
 	if err != nil {
-		return in, fmt.Errorf("wrong arguments: %s. This tool takes: %s", strings.TrimPrefix(err.Error(), "validating root: "), signature(schema))
+		return in, fmt.Errorf("wrong arguments: %s. This tool takes: %s",
+			strings.TrimPrefix(err.Error(), "validating root: "), signature(schema))
 	}
 	return in, nil
 }

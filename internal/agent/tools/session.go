@@ -12,27 +12,33 @@ import (
 func sessionTools() []Tool {
 	return []Tool{
 		define("agentd_create_session", Changes,
-			"Start an agent or a shell as your child, and return at once. It inherits your scope and knows nothing of your "+
-				"conversation, so write a complete prompt. Give an agent that edits files a worktree. Follow with agentd_wait. "+
-				"For harness \"shell\" the prompt is a command, which runs once.",
+			"Start an agent or a shell as your child, and return at once. It inherits your scope and knows nothing "+
+				"of your conversation, so write a complete prompt. Give an agent that edits files a worktree. Follow "+
+				"with agentd_wait. For harness \"shell\" the prompt is a command, which runs once.",
 			(*Kit).createSession),
 		define("agentd_stop_session", Destroys,
 			"End a session's processes politely. Its record, output and worktree stay.",
 			func(k *Kit, ctx context.Context, in endInput) (Result, error) { return k.stopSession(ctx, in, false) }),
 		define("agentd_kill_session", Destroys,
-			"End a session's processes at once, when agentd_stop_session is not enough. Its record, output and worktree stay.",
+			"End a session's processes at once, when agentd_stop_session is not enough. Its record, "+
+				"output and worktree stay.",
 			func(k *Kit, ctx context.Context, in endInput) (Result, error) { return k.stopSession(ctx, in, true) }),
 		define("agentd_delete_session", Destroys,
-			"End a session and remove its record, output and worktree for good. It refuses if unmerged work would be lost.",
+			"End a session and remove its record, output and worktree for good. "+
+				"It refuses if unmerged work would be lost.",
 			(*Kit).deleteSession),
-		define("agentd_pin_session", Changes, "Pin a session to the top of the fleet list, or unpin it.", (*Kit).pinSession),
+		define("agentd_pin_session", Changes, "Pin a session to the top of the fleet list, or unpin it.",
+			(*Kit).pinSession),
 		define("agentd_rename_session", Changes, "Give a session a new title.", (*Kit).renameSession),
-		define("agentd_set_session_group", Changes, "Put a session in a named group of the fleet list, or take it out.", (*Kit).groupSession),
-		define("agentd_move_session", Changes, "Move a session one place up or down among its neighbours in the fleet list.", (*Kit).moveSession),
+		define("agentd_set_session_group", Changes, "Put a session in a named group of the fleet list, or take it out.",
+			(*Kit).groupSession),
+		define("agentd_move_session", Changes,
+			"Move a session one place up or down among its neighbours in the fleet list.", (*Kit).moveSession),
 	}
 }
 
-// childInput describes a child. It has no arguments, variables or allowed tools, as each could switch the child's approvals off.
+// childInput describes a child. It has no arguments, variables or allowed tools, as each could switch the child's
+// approvals off.
 type childInput struct {
 	Harness      string   `json:"harness" jsonschema:"An id from agentd_list_harnesses, such as claude, codex, smith or shell."`
 	Title        string   `json:"title,omitempty" jsonschema:"A few words for the fleet list."`
@@ -93,7 +99,8 @@ func (k *Kit) toEnd(ctx context.Context, in endInput) (api.Target, error) {
 	if in.Self {
 		return in.target(), nil
 	}
-	s, err := k.another(ctx, in.named, "this would end you in the middle of your turn. If the user asked for that, set confirm_self")
+	s, err := k.another(ctx, in.named,
+		"this would end you in the middle of your turn. If the user asked for that, set confirm_self")
 	return api.Target{Session: s.ID}, err
 }
 

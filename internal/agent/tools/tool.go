@@ -57,7 +57,8 @@ func (r Result) Within(limit int) string {
 
 // All returns every tool.
 func All() []Tool {
-	return slices.Concat(contextTools(), readingTools(), sessionTools(), turnTools(), loopTools(), roomTools(), browserTools())
+	return slices.Concat(contextTools(), readingTools(), sessionTools(), turnTools(), loopTools(), roomTools(),
+		browserTools())
 }
 
 // ReadOnlyNames names the tools that need no approval.
@@ -72,7 +73,12 @@ func ReadOnlyNames() (names []string) {
 
 // define declares a tool whose input is an In. A field is required unless it is marked omitempty,
 // and its jsonschema tag describes it. A result that comes with an error is dropped.
-func define[In any](name string, effect Effect, description string, run func(*Kit, context.Context, In) (Result, error)) Tool {
+func define[In any](
+	name string,
+	effect Effect,
+	description string,
+	run func(*Kit, context.Context, In) (Result, error),
+) Tool {
 	bind := func(k *Kit, arguments []byte) (Call, error) {
 		in, err := Decode[In](arguments)
 		if err != nil {

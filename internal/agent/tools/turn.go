@@ -27,18 +27,20 @@ func turnTools() []Tool {
 				"It is refused while the session needs a person, unless queued. Follow with agentd_wait.",
 			(*Kit).sendInput),
 		define("agentd_send_keys", Changes,
-			"Press keys in a session's terminal, for programs that are not driven by lines. It cannot answer an approval.",
+			"Press keys in a session's terminal, for programs that are not driven by lines. "+
+				"It cannot answer an approval.",
 			(*Kit).sendKeys),
 		define("agentd_interrupt_session", Destroys,
 			"End a session's current turn or command, as Esc or Ctrl+C would. The session lives on.",
 			(*Kit).interrupt),
 		define("agentd_wait", Reads,
-			"Wait until a session has finished its work or needs a person, and return its state and its latest answer or last lines. "+
-				"Use this instead of polling.",
+			"Wait until a session has finished its work or needs a person, and return its state and its latest "+
+				"answer or last lines. Use this instead of polling.",
 			(*Kit).wait),
 		define("agentd_run", Changes,
-			"Give one task to another agent and wait for its one answer, as for a review or a second opinion. It inherits your "+
-				"scope and knows nothing of your conversation. Set read_only unless it must change files.",
+			"Give one task to another agent and wait for its one answer, as for a review or a second opinion. It "+
+				"inherits your scope and knows nothing of your conversation. Set read_only unless it must change "+
+				"files.",
 			(*Kit).run),
 	}
 }
@@ -54,7 +56,8 @@ func (k *Kit) sendInput(ctx context.Context, in sendInput) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return asJSON(call(ctx, k, api.Send, api.SendRequest{Target: api.Target{Session: s.ID}, Text: in.Text, Queue: in.Queue}))
+	req := api.SendRequest{Target: api.Target{Session: s.ID}, Text: in.Text, Queue: in.Queue}
+	return asJSON(call(ctx, k, api.Send, req))
 }
 
 type keysInput struct {
@@ -142,7 +145,8 @@ func (k *Kit) outcome(ctx context.Context, target api.Target, timedOut bool) (ou
 		return out, err
 	}
 	result, err := callRetrying(ctx, k, api.GetResult, api.ResultRequest{Target: target, Turn: s.Turn, NoWait: true})
-	out.Turn, out.Status, out.Answer, out.Error = result.Turn, result.Status, Clip(result.Text, answerBytes), Clip(result.Error, eventBytes)
+	out.Turn, out.Status = result.Turn, result.Status
+	out.Answer, out.Error = Clip(result.Text, answerBytes), Clip(result.Error, eventBytes)
 	return out, err
 }
 
@@ -176,7 +180,8 @@ func (k *Kit) run(ctx context.Context, in runInput) (Result, error) {
 	case err != nil && limited.Err() != nil:
 		return asJSON(k.outcome(ctx, target, true))
 	case err == nil && result.Status != harness.Completed:
-		err = fmt.Errorf("the run %s %s: %s", started.RunID, result.Status, cmp.Or(result.Error, "agentd_get_transcript shows how far it came"))
+		err = fmt.Errorf("the run %s %s: %s", started.RunID, result.Status,
+			cmp.Or(result.Error, "agentd_get_transcript shows how far it came"))
 	}
 	result.TextTruncated = result.TextTruncated || len(result.Text) > answerBytes
 	result.Text = Clip(result.Text, answerBytes)

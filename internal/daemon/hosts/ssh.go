@@ -19,7 +19,8 @@ import (
 	"construct/internal/config"
 )
 
-// Greeting is the line that `construct __stdio` prints before the first frame. What a login script prints before it is passed over.
+// Greeting is the line that `construct __stdio` prints before the first frame. What a login script prints before it
+// is passed over.
 const Greeting = "\x00construct\n"
 
 const maxChatter = 1 << 20
@@ -52,7 +53,8 @@ func (h *host) dial(ctx context.Context, o dialOptions) (*client.Client, error) 
 		return h.hosts.connect(h, ctx, o)
 	}, o.agent)
 	if mismatch, ok := errors.AsType[*client.Mismatch](err); ok {
-		err = fmt.Errorf("it runs construct %s, which this one cannot talk to; install the same release on both, and run `construct daemon restart` on each", mismatch.Daemon.Version)
+		err = fmt.Errorf("it runs construct %s, which this one cannot talk to; install the same release on both, "+
+			"and run `construct daemon restart` on each", mismatch.Daemon.Version)
 	}
 	return c, err
 }
@@ -84,7 +86,7 @@ func (h *host) ssh(ctx context.Context, o dialOptions) (io.ReadWriteCloser, erro
 	if _, err := os.Stat(h.hosts.AuthSock); err == nil {
 		cmd.Env = append(os.Environ(), "SSH_AUTH_SOCK="+h.hosts.AuthSock)
 	}
-	var stderr lastWords
+	var stderr stderrTail
 	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
@@ -102,7 +104,8 @@ func (h *host) ssh(ctx context.Context, o dialOptions) (io.ReadWriteCloser, erro
 	frames := bufio.NewReader(out)
 	for read := 0; read < maxChatter; {
 		line, err := frames.ReadSlice('\n')
-		if read += len(line); bytes.HasSuffix(line, []byte(Greeting)) {
+		read += len(line)
+		if bytes.HasSuffix(line, []byte(Greeting)) {
 			return &pipe{frames, in, end}, nil
 		}
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
@@ -119,30 +122,34 @@ func (h *host) ssh(ctx context.Context, o dialOptions) (io.ReadWriteCloser, erro
 func (h *host) explain(status int, said string) error {
 	switch {
 	case status == 126 || status == 127:
-		return fmt.Errorf(`construct was not found there (%s); install it, or set command = "/path/to/construct" under [hosts.%s]`, said, h.name)
+		return fmt.Errorf(
+			`construct was not found there (%s); install it, or set command = "/path/to/construct" under [hosts.%s]`,
+			said, h.name)
 	case strings.Contains(said, client.ErrStopped.Error()):
 		return errStoppedThere
 	case status == 255 || status < 0:
-		return fmt.Errorf("%s; check that `ssh %s true` works without asking anything", cmp.Or(said, "ssh got no answer"), strings.Join(h.settings.SSH, " "))
+		return fmt.Errorf("%s; check that `ssh %s true` works without asking anything",
+			cmp.Or(said, "ssh got no answer"), strings.Join(h.settings.SSH, " "))
 	case strings.HasPrefix(said, "construct: ") && status == 1:
 		return errors.New(strings.TrimPrefix(said, "construct: "))
 	}
-	return fmt.Errorf("the program there is not a construct that this one can talk to (%s); install the same release on both", cmp.Or(said, "it said nothing"))
+	return fmt.Errorf("the program there is not a construct that this one can talk to (%s); "+
+		"install the same release on both", cmp.Or(said, "it said nothing"))
 }
 
 var errStoppedThere = errors.New("its daemon was stopped; any command for that host starts it again")
 
-// lastWords keeps the end of what is written to it.
-type lastWords struct{ text []byte }
+// stderrTail keeps the end of what is written to it.
+type stderrTail struct{ text []byte }
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *stderrTail) Write(p []byte) (int, error) {
 	w.text = append(w.text, p...)
 	w.text = w.text[max(0, len(w.text)-1024):]
 	return len(p), nil
 }
 
 // String returns the last line.
-func (w *lastWords) String() string {
+func (w *stderrTail) String() string {
 	lines := strings.Split(strings.TrimSpace(string(w.text)), "\n")
 	return strings.TrimRight(lines[len(lines)-1], ".\r")
 }

@@ -29,21 +29,35 @@ func daemonFindings(o Options, status api.Status, err error) []Finding {
 	_, mismatch := errors.AsType[*client.Mismatch](err)
 	switch fault := keeper.Fault(o.Dirs); {
 	case err != nil && fault != "":
-		return []Finding{{check, Failure, "it keeps crashing: " + fault, readLog + "; a fixed construct installed at the same path is picked up by itself"}}
+		return []Finding{{
+			check, Failure, "it keeps crashing: " + fault,
+			readLog + "; a fixed construct installed at the same path is picked up by itself",
+		}}
 	case errors.Is(err, client.ErrStopped) && keeper.Running(o.Dirs):
-		return []Finding{{check, Failure, "a keeper runs, but its socket " + o.Dirs.Socket() + " is gone", "run `construct daemon stop`; sessions resume at the next start"}}
+		return []Finding{{
+			check, Failure, "a keeper runs, but its socket " + o.Dirs.Socket() + " is gone",
+			"run `construct daemon stop`; sessions resume at the next start",
+		}}
 	case errors.Is(err, client.ErrStopped):
 		return []Finding{{check, OK, "not running; the first command that needs it starts it", ""}}
 	case mismatch:
 		message, remedy, _ := strings.Cut(err.Error(), "; ")
 		return []Finding{{check, Failure, message, remedy}}
 	case err != nil:
-		return []Finding{{check, Failure, "it does not answer: " + err.Error(), readLog + "; if the process `construct __daemon` is killed, the keeper starts another"}}
+		return []Finding{{
+			check, Failure, "it does not answer: " + err.Error(),
+			readLog + "; if the process `construct __daemon` is killed, the keeper starts another",
+		}}
 	}
-	findings := []Finding{{check, OK, fmt.Sprintf("pid %d, keeper %d, live sessions: %d", status.PID, status.KeeperPID, status.Sessions), ""}}
-	findings = append(findings, compareVersions(status.Version, api.Version()), comparePaths(status.Path, o.Env.Get("PATH"), filepath.Dir(keeper.Self(o.Dirs))))
+	findings := []Finding{{
+		check, OK,
+		fmt.Sprintf("pid %d, keeper %d, live sessions: %d", status.PID, status.KeeperPID, status.Sessions), "",
+	}}
+	findings = append(findings, compareVersions(status.Version, api.Version()),
+		comparePaths(status.Path, o.Env.Get("PATH"), filepath.Dir(keeper.Self(o.Dirs))))
 	for _, problem := range status.Problems {
-		findings = append(findings, Finding{"stored work", Warning, problem, "mend the cause; `construct daemon restart` then clears this"})
+		findings = append(findings,
+			Finding{"stored work", Warning, problem, "fix the cause; if this then stays, `construct daemon restart` clears it"})
 	}
 	return findings
 }
@@ -59,20 +73,29 @@ func daemonStatus(ctx context.Context, o Options) (api.Status, error) {
 
 func compareVersions(daemons, ours string) Finding {
 	if daemons != ours {
-		return Finding{"daemon version", Warning, fmt.Sprintf("the daemon is %s and this is %s", daemons, ours), "run `construct daemon restart`, which keeps every session running"}
+		return Finding{
+			"daemon version", Warning, fmt.Sprintf("the daemon is %s and this is %s", daemons, ours),
+			"run `construct daemon restart`, which keeps every session running",
+		}
 	}
 	return Finding{"daemon version", OK, ours, ""}
 }
 
-// comparePaths looks for folders that the caller has and the daemon lacks, apart from the one that every session is given.
+// comparePaths looks for folders that the caller has and the daemon lacks, apart from the one that every session is
+// given.
 func comparePaths(daemons, ours, given string) Finding {
 	const check = "daemon PATH"
 	known := append(filepath.SplitList(daemons), given)
 	lacking := slices.DeleteFunc(filepath.SplitList(ours), func(dir string) bool { return slices.Contains(known, dir) })
 	switch {
 	case len(lacking) > 0:
-		return Finding{check, Warning, "it lacks " + strings.Join(lacking, ", ") + "; only sessions started without a shell of yours, as over HTTP, are affected",
-			"run `construct daemon stop` and `construct daemon start` from this shell; sessions are resumed"}
+		return Finding{
+			check,
+			Warning,
+			"it lacks " + strings.Join(lacking, ", ") +
+				"; only sessions started without a shell of yours, as over HTTP, are affected",
+			"run `construct daemon stop` and `construct daemon start` from this shell; sessions are resumed",
+		}
 	case daemons != ours:
 		return Finding{check, OK, "it differs from yours, but has every folder that yours has", ""}
 	}

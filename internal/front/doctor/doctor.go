@@ -1,4 +1,4 @@
-// Package doctor checks an installation and says how to mend what is wrong. It changes nothing.
+// Package doctor checks an installation and says how to fix what is wrong. It changes nothing.
 package doctor
 
 import (
@@ -70,7 +70,8 @@ func Examine(ctx context.Context, o Options) ([]Finding, error) {
 
 // Passed reports whether nothing failed and, if strict, nothing drew a warning.
 func Passed(findings []Finding, strict bool) bool {
-	return !slices.ContainsFunc(findings, func(f Finding) bool { return f.Status == Failure || strict && f.Status == Warning })
+	return !slices.ContainsFunc(findings,
+		func(f Finding) bool { return f.Status == Failure || strict && f.Status == Warning })
 }
 
 func checkConfig(d paths.Dirs) (*config.Config, Finding) {
@@ -104,7 +105,9 @@ func checkFolder(check, dir, variable string, written bool) Finding {
 		return Finding{check, Failure, err.Error(), "move away what is in the way, or " + elsewhere}
 	}
 	if err := proc.CheckWritable(nearest); err != nil && (written || nearest != dir) {
-		return Finding{check, Failure, fmt.Sprintf("cannot write to %s: %v", nearest, err), "make it writable, or " + elsewhere}
+		return Finding{
+			check, Failure, fmt.Sprintf("cannot write to %s: %v", nearest, err), "make it writable, or " + elsewhere,
+		}
 	}
 	if free, known := proc.FreeSpace(nearest); written && known && free < lowSpace {
 		status := Warning
@@ -118,7 +121,10 @@ func checkFolder(check, dir, variable string, written bool) Finding {
 	case nearest != dir:
 		return Finding{check, OK, dir + " will be made on first use", ""}
 	case written && info.Mode().Perm()&0o077 != 0:
-		return Finding{check, Warning, fmt.Sprintf("%s is open to other users (mode %o)", dir, info.Mode().Perm()), shellquote.Join("chmod", "700", dir)}
+		return Finding{
+			check, Warning, fmt.Sprintf("%s is open to other users (mode %o)", dir, info.Mode().Perm()),
+			shellquote.Join("chmod", "700", dir),
+		}
 	}
 	return Finding{check, OK, dir, ""}
 }

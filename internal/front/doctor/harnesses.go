@@ -41,11 +41,18 @@ func checkHarnesses(ctx context.Context, o Options, settings *config.Config) ([]
 			absent = append(absent, f)
 			continue
 		case adapter.Binary != "" && !launch.Plain(adapter) && h.Version == "":
-			findings = append(findings, Finding{h.ID, Warning, h.Path + " gave no version, and may be broken", "run it with --version; to reinstall it: " + adapter.InstallHint})
+			findings = append(
+				findings,
+				Finding{
+					h.ID, Warning, h.Path + " gave no version, and may be broken",
+					"run it with --version; to reinstall it: " + adapter.InstallHint,
+				},
+			)
 		case filepath.Base(h.Path) == "bwrap":
 			findings = append(findings, checkBubblewrap(ctx, h))
 		default:
-			findings = append(findings, Finding{h.ID, OK, strings.TrimSpace(cmp.Or(h.Path, "built in") + " " + h.Version), ""})
+			findings = append(findings,
+				Finding{h.ID, OK, strings.TrimSpace(cmp.Or(h.Path, "built in") + " " + h.Version), ""})
 		}
 		if f, told := checkLogin(ctx, o, h); told {
 			findings = append(findings, f)
@@ -63,7 +70,8 @@ func checkHarnesses(ctx context.Context, o Options, settings *config.Config) ([]
 func checkBubblewrap(ctx context.Context, h api.Harness) Finding {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	if out, err := exec.CommandContext(ctx, h.Path, "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "/bin/sh", "-c", ":").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(ctx, h.Path, "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc",
+		"/bin/sh", "-c", ":").CombinedOutput(); err != nil {
 		return Finding{h.ID, Warning, "bubblewrap cannot run here: " + cmp.Or(strings.TrimSpace(string(out)), err.Error()),
 			"allow it unprivileged user namespaces, or set `image` under [sandbox] to use docker or podman"}
 	}

@@ -31,14 +31,21 @@ func (t *trial) run(ctx context.Context, id string) Finding {
 	t.Prompting(id)
 	began := time.Now()
 	result, err := t.prompt(ctx, id)
-	f := Finding{id + " live", Failure, "", fmt.Sprintf("check its login and its model; `construct run %s hello` shows the whole error", id)}
+	f := Finding{
+		id + " live", Failure, "",
+		fmt.Sprintf("check its login and its model; `construct run %s hello` shows the whole error", id),
+	}
 	switch {
 	case err != nil:
 		f.Message = err.Error()
 	case result.Status != harness.Completed || result.Text == "":
 		f.Message = cmp.Or(result.Error, "it gave no answer")
 	default:
-		return Finding{f.Check, OK, fmt.Sprintf("answered %q in %.1fs", term.Truncate(term.Visible(result.Text), 40), time.Since(began).Seconds()), ""}
+		return Finding{
+			f.Check, OK,
+			fmt.Sprintf("answered %q in %.1fs", term.Truncate(term.Visible(result.Text), 40), time.Since(began).Seconds()),
+			"",
+		}
 	}
 	return f
 }

@@ -23,7 +23,8 @@ import (
 	"construct/internal/sys/textfile"
 )
 
-// checkRooms says which rooms this folder has, which CLIs are wired to them outside construct, and which leases are running out.
+// checkRooms says which rooms this folder has, which CLIs are wired to them outside construct, and which leases are
+// running out.
 func checkRooms(ctx context.Context, o Options) []Finding {
 	rooms, err := room.Discover(o.Cwd, room.SharedIn(o.Env), "")
 	findings := []Finding{{"rooms", OK, "agents here meet in " + strings.Join(rooms, ", "), ""}}
@@ -51,13 +52,17 @@ type agentSettings struct {
 func checkWiring(o Options, a *harness.Adapter) Finding {
 	project := git.Locate(o.Cwd).Root
 	const maxSettings = 16 << 20
-	runsHook, runsTools := regexp.MustCompile(`construct['"]? hook\b`), regexp.MustCompile(`args:\[(__)?mcp\] .*command:(.*/)?construct\b`)
-	decoders := map[string]func([]byte, any) error{".json": json.Unmarshal, ".toml": toml.Unmarshal, ".yaml": yaml.Unmarshal}
+	runsHook := regexp.MustCompile(`construct['"]? hook\b`)
+	runsTools := regexp.MustCompile(`args:\[(__)?mcp\] .*command:(.*/)?construct\b`)
+	decoders := map[string]func([]byte, any) error{
+		".json": json.Unmarshal, ".toml": toml.Unmarshal, ".yaml": yaml.Unmarshal,
+	}
 	var tools bool
 	var hooked []string
 	for _, file := range a.Rooms.SettingsFiles(harness.Spec{Env: o.Env, Cwd: o.Cwd}, project) {
 		var s agentSettings
-		if text, err := textfile.Read(file, maxSettings); err != nil || decoders[filepath.Ext(file)]([]byte(text), &s) != nil {
+		text, err := textfile.Read(file, maxSettings)
+		if err != nil || decoders[filepath.Ext(file)]([]byte(text), &s) != nil {
 			continue // the CLI cannot use it either
 		}
 		for event, hooks := range s.Hooks {
@@ -101,9 +106,13 @@ func checkLeases(ctx context.Context, o Options) (findings []Finding) {
 	for _, r := range rooms {
 		for _, l := range r.Leases {
 			if left, life := time.Until(l.ExpiresAt), time.Duration(l.TTLSeconds)*time.Second; left < life/4 {
-				findings = append(findings, Finding{"lease", Warning,
-					fmt.Sprintf("%s's lease on %s in %s has %s of %s left", l.HolderLabel, l.Path, r.Name, left.Round(time.Second), life),
-					"its holder has gone quiet; it should renew or release it"})
+				findings = append(findings, Finding{
+					"lease",
+					Warning,
+					fmt.Sprintf("%s's lease on %s in %s has %s of %s left", l.HolderLabel, l.Path, r.Name,
+						left.Round(time.Second), life),
+					"its holder has gone quiet; it should renew or release it",
+				})
 			}
 		}
 	}

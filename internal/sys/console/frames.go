@@ -41,7 +41,8 @@ func (c *Console) play(output []byte) {
 		return
 	}
 	c.write(output[:cut])
-	if h.bytes = append(h.bytes[:0], output[cut:]...); len(h.bytes) == 0 {
+	h.bytes = append(h.bytes[:0], output[cut:]...)
+	if len(h.bytes) == 0 {
 		return
 	}
 	if h.timer == nil {

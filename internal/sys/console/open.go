@@ -199,7 +199,10 @@ func (c *Console) setAside(path string, damage error) {
 	if os.Rename(path, aside) != nil {
 		aside = path
 	}
-	c.fault(fmt.Errorf("part of its history may be lost: %s was damaged (%w), and is kept as %s", filepath.Base(path), damage, aside))
+	c.fault(
+		fmt.Errorf("part of its history may be lost: %s was damaged (%w), and is kept as %s", filepath.Base(path),
+			damage, aside),
+	)
 }
 
 // erase removes what a console stores in dir.

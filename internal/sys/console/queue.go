@@ -31,7 +31,8 @@ func (q *queue) write(p []byte) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if len(q.waiting)+len(p) > MaxQueued {
-		return fmt.Errorf("input refused: more than %d MiB would be waiting for the program to read; send less, or wait until it does", MaxQueued>>20)
+		return fmt.Errorf("input refused: more than %d MiB would be waiting for the program to read; send less, "+
+			"or wait until it does", MaxQueued>>20)
 	}
 	if len(q.waiting) == 0 {
 		var n int

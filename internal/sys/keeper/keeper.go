@@ -21,9 +21,9 @@ const strayPoll = 250 * time.Millisecond
 
 // keeper is driven by the one goroutine in loop.
 type keeper struct {
-	*estate
+	*sharedState
 	dirs     paths.Dirs
-	logbook  *logbook
+	logFile  *logFile
 	log      *slog.Logger
 	requests chan request
 	strays   map[proc.Process]string // session ids of children that an earlier keeper started
@@ -50,12 +50,15 @@ func Run(d paths.Dirs) error {
 		return answerProbe(asked)
 	}
 	exits, stops := catchSignals()
-	k := &keeper{dirs: d, logbook: &logbook{path: d.Log(), echo: io.Discard}, requests: make(chan request), strays: map[proc.Process]string{}}
-	k.log = slog.New(slog.NewTextHandler(k.logbook, nil))
-	if err := k.settle(); err != nil {
+	k := &keeper{
+		dirs: d, logFile: &logFile{path: d.Log(), echo: io.Discard}, requests: make(chan request),
+		strays: map[proc.Process]string{},
+	}
+	k.log = slog.New(slog.NewTextHandler(k.logFile, nil))
+	if err := k.loadState(); err != nil {
 		return err
 	}
-	k.sign()
+	k.writePID()
 	closeInherited()
 	if err := os.Chdir("/"); err != nil {
 		return err
@@ -63,8 +66,8 @@ func Run(d paths.Dirs) error {
 	if err := adoptOrphans(); err != nil {
 		k.log.Warn("keeper cannot adopt orphans", "error", err)
 	}
-	k.logbook.pipe = k.fixtures[logReadFixture]
-	go k.logbook.follow()
+	k.logFile.pipe = k.homeFDs[logReadFD]
+	go k.logFile.follow()
 	if k.daemon == nil {
 		k.startDaemon()
 	}
@@ -75,18 +78,18 @@ func Run(d paths.Dirs) error {
 	return k.err
 }
 
-// settle gets the estate: from the process that launched this one, or else anew.
-func (k *keeper) settle() (err error) {
+// loadState gets the shared state: from the process that launched this one, or else anew.
+func (k *keeper) loadState() (err error) {
 	if os.Getenv(linkVariable) == "" {
-		k.logbook.echo = os.Stderr
-		k.estate, err = claim(k.dirs)
+		k.logFile.echo = os.Stderr
+		k.sharedState, err = claim(k.dirs)
 		return err
 	}
 	w, e, running, err := inherit()
 	if err != nil {
 		return err
 	}
-	k.estate = e
+	k.sharedState = e
 	_ = w.send(message{Kind: kindDone}) // the home is ours even if the launcher has gone
 	if running.PID == 0 {
 		return w.Close()
@@ -106,7 +109,8 @@ func catchSignals() (exits, stops chan os.Signal) {
 	signal.Notify(exits, syscall.SIGCHLD)
 	signal.Notify(stops, syscall.SIGTERM, syscall.SIGINT)
 	// These are caught and dropped. Ignoring them, as the starter may have done, would pass on to every child.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN,
+		syscall.SIGTTOU)
 	return exits, stops
 }
 
@@ -177,7 +181,9 @@ func (k *keeper) handle(r request) {
 
 func (k *keeper) spawn(s Spec) message {
 	if old := k.records[s.ID]; old != nil && old.running() {
-		return message{Kind: kindDone, Error: fmt.Sprintf("session %s is still running, as process %d", s.ID, old.process.PID)}
+		return message{
+			Kind: kindDone, Error: fmt.Sprintf("session %s is still running, as process %d", s.ID, old.process.PID),
+		}
 	}
 	r, err := spawn(s)
 	if err != nil {
@@ -188,7 +194,7 @@ func (k *keeper) spawn(s Spec) message {
 	return m
 }
 
-// tell sends to the daemon. What a dying one misses, the next finds in the estate.
+// tell sends to the daemon. What a dying one misses, the next finds in the shared state.
 func (k *keeper) tell(m message) {
 	if k.daemon != nil {
 		_ = k.daemon.wire.send(m)

@@ -41,7 +41,7 @@ type Link struct {
 	calling sync.Mutex // one request at a time
 
 	mu        sync.Mutex
-	estate    *estate
+	state     *sharedState
 	wire      wire
 	pid       int
 	reply     chan message  // of the request under way
@@ -58,9 +58,12 @@ func Connect(d paths.Dirs) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Link{dirs: d, failures: failures, exits: make(chan Exit), estate: e, wire: w, pid: keeper.PID, delivered: make(chan struct{})}
+	l := &Link{
+		dirs: d, failures: failures, exits: make(chan Exit), state: e, wire: w, pid: keeper.PID,
+		delivered: make(chan struct{}),
+	}
 	close(l.delivered)
-	socket, err := fileFor(e.fixtures[listenerFixture], d.Socket())
+	socket, err := fileFor(e.homeFDs[listenerFD], d.Socket())
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +130,7 @@ func (l *Link) Spawn(s Spec) (Child, error) {
 func (l *Link) Env(id string) ([]string, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	r := l.estate.records[id]
+	r := l.state.records[id]
 	if r == nil {
 		return nil, fmt.Errorf("this keeper has not started session %s", id)
 	}
@@ -140,7 +143,7 @@ func (l *Link) Release(id string) { l.drop(kindRelease, id) }
 // Forget drops all that is held for a session.
 func (l *Link) Forget(id string) { l.drop(kindForget, id) }
 
-// drop cannot fail: a keeper that does not hear of it is replaced by one that gets this side's estate.
+// drop cannot fail: a keeper that does not hear of it is replaced by one that gets this side's shared state.
 func (l *Link) drop(what kind, id string) { _, _ = l.call(message{Kind: what, Spec: Spec{ID: id}}) }
 
 // Restart has the keeper start the binary that is now installed as soon as this daemon exits. If that binary does
@@ -166,7 +169,7 @@ func (l *Link) call(m message) (message, error) {
 	defer l.calling.Unlock()
 	replies := make(chan message, 1)
 	l.mu.Lock()
-	l.estate.apply(m)
+	l.state.apply(m)
 	w := l.wire
 	l.reply = replies
 	l.mu.Unlock()
@@ -187,7 +190,7 @@ func (l *Link) listen(w wire) {
 	for {
 		m, err := w.receive()
 		l.mu.Lock()
-		l.estate.apply(m)
+		l.state.apply(m)
 		switch {
 		case err != nil:
 			_ = w.Close()
@@ -219,12 +222,12 @@ func (l *Link) deliver(e Exit) {
 	}()
 }
 
-// replaceKeeper launches a keeper with this side's estate. Requests wait for its first try.
+// replaceKeeper launches a keeper with this side's shared state. Requests wait for its first try.
 func (l *Link) replaceKeeper() wire {
 	self, _ := proc.Find(os.Getpid())
 	for {
 		time.Sleep(replacePause)
-		w, pid, err := launch(l.dirs, l.estate, self)
+		w, pid, err := launch(l.dirs, l.state, self)
 		if err == nil {
 			l.wire, l.pid = w, pid
 			return w

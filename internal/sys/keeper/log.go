@@ -20,8 +20,8 @@ const (
 	maxReason = 500
 )
 
-// logbook copies the daemon's stderr into the bounded log, and remembers the line that best explains a crash.
-type logbook struct {
+// logFile copies the daemon's stderr into the bounded log, and remembers the line that best explains a crash.
+type logFile struct {
 	path string
 	echo io.Writer // a keeper in the foreground shows the log too
 	pipe int
@@ -33,14 +33,14 @@ type logbook struct {
 }
 
 // follow copies the pipe for as long as the process lives.
-func (l *logbook) follow() {
+func (l *logFile) follow() {
 	for {
 		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(l.pipe), Events: unix.POLLIN}}, -1)
 		l.drain()
 	}
 }
 
-func (l *logbook) drain() {
+func (l *logFile) drain() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var buffer [16 << 10]byte
@@ -54,7 +54,7 @@ func (l *logbook) drain() {
 	}
 }
 
-func (l *logbook) watch(text []byte) {
+func (l *logFile) watch(text []byte) {
 	for part := range bytes.Lines(text) {
 		l.line = append(l.line, part[:min(len(part), maxReason-len(l.line))]...)
 		if part[len(part)-1] != '\n' {
@@ -62,14 +62,15 @@ func (l *logbook) watch(text []byte) {
 		}
 		if line := strings.TrimSpace(string(l.line)); line != "" && !l.panicked {
 			l.reason = line
-			l.panicked = strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "SIG")
+			l.panicked = strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") ||
+				strings.HasPrefix(line, "SIG")
 		}
 		l.line = l.line[:0]
 	}
 }
 
-// lastWords returns the panic or else the last line of the daemon that has just gone.
-func (l *logbook) lastWords() string {
+// crashReason returns the panic or else the last line of the daemon that has just gone.
+func (l *logFile) crashReason() string {
 	l.drain()
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -79,7 +80,7 @@ func (l *logbook) lastWords() string {
 }
 
 // Write adds the keeper's own lines.
-func (l *logbook) Write(p []byte) (int, error) {
+func (l *logFile) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.store(p)
@@ -87,7 +88,7 @@ func (l *logbook) Write(p []byte) (int, error) {
 }
 
 // store drops what cannot be written: there is nowhere left to report that.
-func (l *logbook) store(p []byte) {
+func (l *logFile) store(p []byte) {
 	_, _ = l.echo.Write(p)
 	if info, err := os.Stat(l.path); err == nil && info.Size()+int64(len(p)) > MaxLog {
 		_ = os.Rename(l.path, l.path+".1")

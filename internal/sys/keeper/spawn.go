@@ -51,7 +51,8 @@ func spawn(s Spec) (*record, error) {
 	}
 	defer master.Close()
 	defer tty.Close()
-	if err := errors.Join(pty.Setsize(tty, &pty.Winsize{Cols: uint16(s.Cols), Rows: uint16(s.Rows)}), setUTF8(int(tty.Fd()))); err != nil {
+	if err := errors.Join(pty.Setsize(tty, &pty.Winsize{Cols: uint16(s.Cols), Rows: uint16(s.Rows)}),
+		setUTF8(int(tty.Fd()))); err != nil {
 		return nil, fmt.Errorf("setting up a terminal: %w", err)
 	}
 	fd, err := dup(master)

@@ -1,6 +1,6 @@
 // Package keeper keeps sessions' children alive while daemons come and go.
 //
-//	Start ── estate ──▶ keeper ── estate, exits ──▶ daemon (Link)
+//	Start ── state ───▶ keeper ── state, exits ───▶ daemon (Link)
 //	                      │ ◀── spawn, release, forget ──┘
 //	                   children
 //
@@ -39,7 +39,7 @@ func Start(d paths.Dirs) error {
 	} else if err != nil {
 		return err
 	}
-	defer closeAll(e.fixtures...)
+	defer closeAll(e.homeFDs...)
 	w, _, err := launch(d, e, proc.Process{})
 	if err != nil {
 		return err
@@ -47,11 +47,11 @@ func Start(d paths.Dirs) error {
 	return w.Close()
 }
 
-// claim founds the home's estate. It fails with errHeld once another holder listens, and waits for one that is
+// claim creates the home's shared state. It fails with errHeld once another holder listens, and waits for one that is
 // still starting or stopping.
-func claim(d paths.Dirs) (*estate, error) {
+func claim(d paths.Dirs) (*sharedState, error) {
 	for deadline := time.Now().Add(startTimeout); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		e, err := found(d)
+		e, err := createState(d)
 		if !errors.Is(err, errHeld) {
 			return e, err
 		}
@@ -60,12 +60,13 @@ func claim(d paths.Dirs) (*estate, error) {
 			return nil, errHeld
 		}
 	}
-	return nil, fmt.Errorf("a keeper holds %s but nothing listens on %s; run `construct daemon stop` and try again", lockPath(d), d.Socket())
+	return nil, fmt.Errorf("a keeper holds %s but nothing listens on %s; run `construct daemon stop` and try again",
+		lockPath(d), d.Socket())
 }
 
-// launch starts a detached keeper and gives it the estate. The keeper serves daemon on the wire that is returned,
+// launch starts a detached keeper and gives it the shared state. The keeper serves daemon on the wire that is returned,
 // or starts one of its own if daemon is zero.
-func launch(d paths.Dirs, e *estate, daemon proc.Process) (w wire, pid int, err error) {
+func launch(d paths.Dirs, e *sharedState, daemon proc.Process) (w wire, pid int, err error) {
 	w, theirs, err := pair()
 	if err != nil {
 		return w, 0, err
@@ -79,7 +80,7 @@ func launch(d paths.Dirs, e *estate, daemon proc.Process) (w wire, pid int, err 
 	_ = theirs.Close()
 	if err == nil {
 		go cmd.Wait() //nolint:errcheck // only reaps it
-		if err = e.give(w, daemon); err == nil {
+		if err = e.sendTo(w, daemon); err == nil {
 			_, err = w.receive()
 		}
 	}
@@ -95,19 +96,20 @@ func serverEnv(d paths.Dirs, failures int) []string {
 	set := append(d.Env(), fmt.Sprint(linkVariable, "=", failures), "PWD=/")
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return name == "CONSTRUCT_SESSION_ID" || slices.ContainsFunc(set, func(s string) bool { return strings.HasPrefix(s, name+"=") })
+		return name == "CONSTRUCT_SESSION_ID" ||
+			slices.ContainsFunc(set, func(s string) bool { return strings.HasPrefix(s, name+"=") })
 	})
 	return append(env, set...)
 }
 
-// inherit takes the estate from the process that started this one.
-func inherit() (w wire, e *estate, giver proc.Process, err error) {
+// inherit takes the shared state from the process that started this one.
+func inherit() (w wire, e *sharedState, sender proc.Process, err error) {
 	if err := os.Unsetenv(linkVariable); err != nil {
-		return w, nil, giver, err
+		return w, nil, sender, err
 	}
 	if w, err = wireFrom(linkFD); err != nil {
-		return w, nil, giver, fmt.Errorf("the keeper's link: %w", err)
+		return w, nil, sender, fmt.Errorf("the keeper's link: %w", err)
 	}
-	e, giver, err = take(w)
-	return w, e, giver, err
+	e, sender, err = receiveState(w)
+	return w, e, sender, err
 }

@@ -49,9 +49,11 @@ func (k *keeper) forkDaemon() error {
 	if err != nil {
 		return err
 	}
-	log := uintptr(k.fixtures[logWriteFixture])
+	log := uintptr(k.homeFDs[logWriteFD])
 	pid, err := syscall.ForkExec(Self(k.dirs), []string{Self(k.dirs), proc.DaemonCommand}, &syscall.ProcAttr{
-		Env: serverEnv(k.dirs, k.failures), Files: []uintptr{null.Fd(), log, log, linkFD: theirs.Fd()}, Sys: &syscall.SysProcAttr{Setsid: true},
+		Env:   serverEnv(k.dirs, k.failures),
+		Files: []uintptr{null.Fd(), log, log, linkFD: theirs.Fd()},
+		Sys:   &syscall.SysProcAttr{Setsid: true},
 	})
 	_ = theirs.Close()
 	if err != nil {
@@ -60,7 +62,7 @@ func (k *keeper) forkDaemon() error {
 	process, _ := proc.Find(pid)
 	process.PID = pid
 	k.serve(&daemon{Process: process, wire: w})
-	if err := k.give(w, proc.Process{PID: os.Getpid()}); err != nil {
+	if err := k.sendTo(w, proc.Process{PID: os.Getpid()}); err != nil {
 		_ = w.Close() // the daemon has died, or now will; reap deals with that
 	}
 	return nil
@@ -80,7 +82,7 @@ func (k *keeper) serve(d *daemon) {
 }
 
 func (k *keeper) daemonGone(e *Exit) {
-	gone, words := k.daemon, k.logbook.lastWords()
+	gone, words := k.daemon, k.logFile.crashReason()
 	k.daemon = nil
 	_ = gone.wire.Close()
 	if gone.leaving || time.Since(gone.since) > steadyAfter {

@@ -27,7 +27,7 @@ const maxMessage = 64 << 20
 type kind string
 
 const (
-	kindEstate  kind = "estate"  // opens a handover; Count records follow
+	kindState   kind = "estate"  // opens a handover; Count records follow
 	kindRecord  kind = "record"  // one child
 	kindSpawn   kind = "spawn"   // answered with a record, or a refusal
 	kindRelease kind = "release" // this and the next three are answered with done
@@ -124,7 +124,7 @@ func retryWhileFull(write func() error) error {
 }
 
 func (w wire) receive() (m message, err error) {
-	head, rights := make([]byte, 4), make([]byte, unix.CmsgSpace(4*fixtureCount))
+	head, rights := make([]byte, 4), make([]byte, unix.CmsgSpace(4*homeFDCount))
 	n, rightsLen, _, _, err := w.ReadMsgUnix(head, rights)
 	if err != nil {
 		return m, err

@@ -68,7 +68,9 @@ func finishMessage(message anthropic.Message, arguments map[int64]string, out *d
 		blocks = append(blocks, block.ToParam())
 	}
 	u := message.Usage
-	out.Usage = harness.Usage{Input: u.InputTokens + u.CacheCreationInputTokens, Cached: u.CacheReadInputTokens, Output: u.OutputTokens}
+	out.Usage = harness.Usage{
+		Input: u.InputTokens + u.CacheCreationInputTokens, Cached: u.CacheReadInputTokens, Output: u.OutputTokens,
+	}
 	switch message.StopReason {
 	case anthropic.StopReasonMaxTokens, anthropic.StopReasonModelContextWindowExceeded:
 		out.Stop = TooLong
@@ -96,11 +98,15 @@ func messagesParams(m provider.Model, r Request) anthropic.MessageNewParams {
 		System: []anthropic.TextBlockParam{{Text: r.System, CacheControl: mark}},
 	}
 	if m.Thinks {
-		params.Thinking.OfAdaptive = &anthropic.ThinkingConfigAdaptiveParam{Display: anthropic.ThinkingConfigAdaptiveDisplaySummarized}
+		params.Thinking.OfAdaptive = &anthropic.ThinkingConfigAdaptiveParam{
+			Display: anthropic.ThinkingConfigAdaptiveDisplaySummarized,
+		}
 	}
 	for _, t := range r.Tools {
 		params.Tools = append(params.Tools, anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{
-			Name: t.Name, Description: anthropic.String(t.Description), InputSchema: param.Override[anthropic.ToolInputSchemaParam](t.Schema),
+			Name:        t.Name,
+			Description: anthropic.String(t.Description),
+			InputSchema: param.Override[anthropic.ToolInputSchemaParam](t.Schema),
 		}})
 	}
 	var last *anthropic.CacheControlEphemeralParam
@@ -143,7 +149,8 @@ func toolResult(c Call, sees bool) anthropic.ContentBlockParamUnion {
 	block := anthropic.NewToolResultBlock(c.ID, c.Result.Text, c.Result.Failed)
 	if c.Result.PNG != nil && sees {
 		image := anthropic.NewImageBlockBase64("image/png", base64.StdEncoding.EncodeToString(c.Result.PNG))
-		block.OfToolResult.Content = append(block.OfToolResult.Content, anthropic.ToolResultBlockParamContentUnion{OfImage: image.OfImage})
+		block.OfToolResult.Content = append(block.OfToolResult.Content,
+			anthropic.ToolResultBlockParamContentUnion{OfImage: image.OfImage})
 	}
 	return block
 }

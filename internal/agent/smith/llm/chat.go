@@ -17,7 +17,9 @@ import (
 )
 
 func openAIOptions(c *httpClient, m provider.Model) []option.RequestOption {
-	return []option.RequestOption{option.WithBaseURL(m.BaseURL), option.WithAPIKey(m.Key), option.WithHTTPClient(c), option.WithMaxRetries(0)}
+	return []option.RequestOption{
+		option.WithBaseURL(m.BaseURL), option.WithAPIKey(m.Key), option.WithHTTPClient(c), option.WithMaxRetries(0),
+	}
 }
 
 // reasoning holds the fields in which servers that copy this API give reasoning, and want it back.
@@ -114,13 +116,17 @@ func usage(input, cached, output int64, raw string) harness.Usage {
 		Ticks   float64 `json:"cost_in_usd_ticks"` // xAI
 	}
 	_ = json.Unmarshal([]byte(raw), &charged) // a cost of another shape is left out
-	return harness.Usage{Input: input - cached, Cached: cached, Output: output, CostUSD: cmp.Or(charged.Dollars, charged.Ticks/ticksPerDollar)}
+	return harness.Usage{
+		Input: input - cached, Cached: cached, Output: output,
+		CostUSD: cmp.Or(charged.Dollars, charged.Ticks/ticksPerDollar),
+	}
 }
 
 func addToCall(out *draft, places map[int64]int, piece openai.ChatCompletionChunkChoiceDeltaToolCall) {
 	at, known := places[piece.Index]
 	// Gemini sends each call whole, and all with the same index.
-	if !known || (piece.Function.Name != "" && (piece.ID == "" || piece.ID != out.Calls[at].ID) && json.Valid([]byte(out.Calls[at].Arguments))) {
+	if !known || piece.Function.Name != "" && (piece.ID == "" || piece.ID != out.Calls[at].ID) &&
+		json.Valid([]byte(out.Calls[at].Arguments)) {
 		at = len(out.Calls)
 		places[piece.Index], out.Calls = at, append(out.Calls, Call{})
 	}
@@ -153,7 +159,8 @@ func chatParams(m provider.Model, r Request) openai.ChatCompletionNewParams {
 		for _, call := range message.Calls {
 			params.Messages = append(params.Messages, openai.ToolMessage(call.Result.plain(), call.ID))
 			if call.Result.PNG != nil && m.Sees {
-				pictures = append(pictures, openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{URL: dataURL(call.Result.PNG)}))
+				image := openai.ChatCompletionContentPartImageImageURLParam{URL: dataURL(call.Result.PNG)}
+				pictures = append(pictures, openai.ImageContentPart(image))
 			}
 		}
 		if pictures != nil {
@@ -180,7 +187,8 @@ func chatAnswer(m provider.Model, message Message) openai.ChatCompletionMessageP
 	}
 	for i, call := range message.Calls {
 		function := &openai.ChatCompletionMessageFunctionToolCallParam{
-			ID: call.ID, Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: call.object()},
+			ID:       call.ID,
+			Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: call.object()},
 		}
 		if call.Echo == nil && i == 0 && m.Provider == provider.Gemini {
 			call.Echo = json.RawMessage(unsigned)
@@ -188,7 +196,8 @@ func chatAnswer(m provider.Model, message Message) openai.ChatCompletionMessageP
 		if call.Echo != nil {
 			function.SetExtraFields(map[string]any{"extra_content": call.Echo})
 		}
-		answer.OfAssistant.ToolCalls = append(answer.OfAssistant.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: function})
+		answer.OfAssistant.ToolCalls = append(answer.OfAssistant.ToolCalls,
+			openai.ChatCompletionMessageToolCallUnionParam{OfFunction: function})
 	}
 	return answer
 }

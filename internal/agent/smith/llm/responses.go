@@ -94,7 +94,9 @@ func responsesParams(m provider.Model, r Request) responses.ResponseNewParams {
 		params.PromptCacheKey = openai.String(r.CacheKey)
 	}
 	for _, t := range r.Tools {
-		function := &responses.FunctionToolParam{Name: t.Name, Description: openai.String(t.Description), Strict: openai.Bool(false)}
+		function := &responses.FunctionToolParam{
+			Name: t.Name, Description: openai.String(t.Description), Strict: openai.Bool(false),
+		}
 		function.SetExtraFields(map[string]any{"parameters": t.Schema})
 		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: function})
 	}

@@ -17,18 +17,18 @@ import (
 
 // The descriptors that last as long as a home is served.
 const (
-	lockFixture = iota
-	listenerFixture
-	logReadFixture
-	logWriteFixture
-	fixtureCount
+	lockFD = iota
+	listenerFD
+	logReadFD
+	logWriteFD
+	homeFDCount
 )
 
-// estate is all that must outlive any one process. The keeper and the daemon each hold a copy, so that whichever
+// sharedState is all that must outlive any one process. The keeper and the daemon each hold a copy, so that whichever
 // survives can hand it to the other's successor.
-type estate struct {
-	fixtures []int
-	records  map[string]*record
+type sharedState struct {
+	homeFDs []int
+	records map[string]*record
 }
 
 // record is a session's child. After its release only the environment is left.
@@ -46,7 +46,7 @@ func (r *record) message(id string) message {
 }
 
 // apply makes the change that m stands for. Both sides apply the same messages.
-func (e *estate) apply(m message) {
+func (e *sharedState) apply(m message) {
 	id := m.Spec.ID
 	old := e.records[id]
 	switch {
@@ -65,9 +65,9 @@ func (e *estate) apply(m message) {
 	}
 }
 
-// give hands a copy of the estate over, with the process that the taker is to know: the keeper or the daemon.
-func (e *estate) give(w wire, giver proc.Process) error {
-	err := w.send(message{Kind: kindEstate, Version: version, Count: len(e.records), Process: giver, fds: e.fixtures})
+// sendTo hands a copy of the shared state over, with the process that the receiver is to know: the keeper or the daemon.
+func (e *sharedState) sendTo(w wire, sender proc.Process) error {
+	err := w.send(message{Kind: kindState, Version: version, Count: len(e.records), Process: sender, fds: e.homeFDs})
 	for id, r := range e.records {
 		if err == nil {
 			err = w.send(r.message(id))
@@ -76,19 +76,19 @@ func (e *estate) give(w wire, giver proc.Process) error {
 	return err
 }
 
-func take(w wire) (e *estate, giver proc.Process, err error) {
+func receiveState(w wire) (e *sharedState, sender proc.Process, err error) {
 	head, err := w.receive()
 	if err != nil {
-		return nil, giver, err
+		return nil, sender, err
 	}
-	if head.Version != version || len(head.fds) != fixtureCount {
-		return nil, giver, errVersion(head.Version)
+	if head.Version != version || len(head.fds) != homeFDCount {
+		return nil, sender, errVersion(head.Version)
 	}
-	e = &estate{head.fds, map[string]*record{}}
+	e = &sharedState{head.fds, map[string]*record{}}
 	for range head.Count {
 		m, err := w.receive()
 		if err != nil {
-			return nil, giver, err
+			return nil, sender, err
 		}
 		e.apply(m)
 	}
@@ -96,26 +96,29 @@ func take(w wire) (e *estate, giver proc.Process, err error) {
 }
 
 func errVersion(theirs int) error {
-	return fmt.Errorf("the running keeper speaks protocol %d and this construct %d; run `construct daemon stop` first", theirs, version)
+	return fmt.Errorf("the running keeper speaks protocol %d and this construct %d; run `construct daemon stop` first",
+		theirs, version)
 }
 
 var errHeld = errors.New("the daemon is already running; see `construct daemon status`")
 
 func lockPath(d paths.Dirs) string { return filepath.Join(d.Run, "keeper.lock") }
 
-// found makes a home's estate: it takes the lock, or fails with errHeld, puts the binary in place and listens.
-func found(d paths.Dirs) (_ *estate, err error) {
+// createState makes a home's shared state: it takes the lock, or fails with errHeld, puts the binary in place and
+// listens.
+func createState(d paths.Dirs) (_ *sharedState, err error) {
 	if err := d.Make(); err != nil {
 		return nil, err
 	}
 	lock, err := unix.Open(lockPath(d), unix.O_RDWR|unix.O_CREAT|unix.O_CLOEXEC, 0o600)
 	if err != nil {
-		return nil, fmt.Errorf("opening %s: %w; set CONSTRUCT_RUNTIME_DIR to a folder that you can write to", lockPath(d), err)
+		return nil, fmt.Errorf("opening %s: %w; set CONSTRUCT_RUNTIME_DIR to a folder that you can write to",
+			lockPath(d), err)
 	}
-	e := &estate{[]int{lock}, map[string]*record{}}
+	e := &sharedState{[]int{lock}, map[string]*record{}}
 	defer func() {
 		if err != nil {
-			closeAll(e.fixtures...)
+			closeAll(e.homeFDs...)
 		}
 	}()
 	if err := unix.Flock(lock, unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
@@ -143,9 +146,9 @@ func found(d paths.Dirs) (_ *estate, err error) {
 		if err != nil {
 			return nil, err
 		}
-		e.fixtures = append(e.fixtures, fd)
+		e.homeFDs = append(e.homeFDs, fd)
 	}
-	return e, unix.SetNonblock(e.fixtures[logWriteFixture], false) // it becomes the daemon's stderr
+	return e, unix.SetNonblock(e.homeFDs[logWriteFD], false) // it becomes the daemon's stderr
 }
 
 func listen(path string) (*net.UnixListener, error) {
@@ -164,9 +167,9 @@ func listen(path string) (*net.UnixListener, error) {
 }
 
 // current reports whether the lock that e holds is still the home's. It is not once the home has been deleted.
-func (e *estate) current(d paths.Dirs) bool {
+func (e *sharedState) current(d paths.Dirs) bool {
 	var held, named unix.Stat_t
-	return unix.Fstat(e.fixtures[lockFixture], &held) == nil && unix.Stat(lockPath(d), &named) == nil &&
+	return unix.Fstat(e.homeFDs[lockFD], &held) == nil && unix.Stat(lockPath(d), &named) == nil &&
 		held.Dev == named.Dev && held.Ino == named.Ino
 }
 
@@ -180,10 +183,10 @@ func Running(d paths.Dirs) bool {
 	return errors.Is(unix.Flock(lock, unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
 }
 
-// sign writes into the lock file which process is the keeper.
-func (e *estate) sign() {
+// writePID writes into the lock file which process is the keeper.
+func (e *sharedState) writePID() {
 	self, _ := proc.Find(os.Getpid())
-	_, _ = unix.Pwrite(e.fixtures[lockFixture], fmt.Appendf(nil, "%10d %20d\n", self.PID, self.Started), 0)
+	_, _ = unix.Pwrite(e.homeFDs[lockFD], fmt.Appendf(nil, "%10d %20d\n", self.PID, self.Started), 0)
 }
 
 // Find returns the home's keeper, for when its daemon cannot be asked.
