@@ -118,14 +118,6 @@ func (d *fixture) keys(words ...string) {
 	}
 }
 
-func (d *fixture) queue(ids ...string) {
-	queue := []api.Approval{}
-	for _, id := range ids {
-		queue = append(queue, api.Approval{ID: id, Session: "one", Tool: "Bash", Summary: "run " + id})
-	}
-	d.st.Update(func() { d.receive(api.Update{Approvals: &queue}, false) })
-}
-
 func (d *fixture) look() string {
 	d.tview.Draw()
 	return d.host.Text()

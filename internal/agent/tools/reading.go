@@ -241,9 +241,13 @@ func diffText(diff api.Diff) string {
 	var list, patches strings.Builder
 	room := pageBytes
 	for _, f := range diff.Files {
-		room -= len(f.Path) + len(" +1000 -1000 (left out: ask with path)\n")
+		room -= len(f.Member) + len(f.Path) + len(" +1000 -1000 (left out: ask with path)\n")
 	}
 	for _, f := range diff.Files {
+		if f.Member != "" {
+			list.WriteString(f.Member + ": ")
+			f.Patch = "# " + f.Member + "\n" + f.Patch
+		}
 		fmt.Fprintf(&list, "%s +%d -%d", f.Path, f.Added, f.Removed)
 		if len(diff.Files) == 1 || patches.Len()+len(f.Patch) <= room {
 			patches.WriteString(f.Patch)

@@ -170,3 +170,17 @@ func TestSmithWaitsThroughADaemonCrashWithAFollowUpQueued(t *testing.T) {
 	mustSay(t, r.Must("result", id, "--turn", "1"), `"text":"Finally."`)
 	mustSay(t, r.Must("result", id, "--turn", "2"), "Next.")
 }
+
+func TestSmithCountsDownARateLimitUntilItIsInterrupted(t *testing.T) {
+	t.Parallel()
+	r, m := smithRig(t)
+	m.On("soon", model.Fail(429, "Slow down. Please try again in 4m."))
+	m.On("tomorrow", model.Fail(429, "Daily limit.").Retry("86400"))
+	id := r.NewSession("--prompt", "soon", "smith")
+	r.AwaitSession(id, "the countdown", func(s api.Session) bool {
+		return s.State == harness.Working && strings.HasPrefix(s.Detail, "retrying in ") && strings.Contains(s.Detail, "Slow down")
+	})
+	r.Must("interrupt", id)
+	mustSay(t, r.Run("result", id, "--json").Stdout, `"cancelled"`)
+	mustSay(t, r.Run("send", "--wait", "--json", id, "tomorrow").Stdout, `"failed"`, `"quota"`, `"retry_at"`)
+}

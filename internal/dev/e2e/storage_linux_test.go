@@ -88,3 +88,24 @@ func TestStorageRecoversFromAFloodThatFillsTheDisk(t *testing.T) {
 	r.Must("daemon", "restart")
 	r.AwaitOutput(id, "end")
 }
+
+func TestHistoryThatAFullDiskRefusesOutlastsTheDaemon(t *testing.T) {
+	r := rig.New(t)
+	smallDisk(r)
+	id := r.Shell()
+	r.Must("daemon", "restart") // so that no file is about to be replaced, which would free room
+	_ = os.WriteFile(filepath.Join(r.Dirs.Data, "filler"), make([]byte, 8<<20), 0o600)
+	r.Must("send", id, "seq 20000")
+	want := strings.TrimRight(r.AwaitOutput(id, "\n20000\n"), "$ \n")
+	r.Refused(1, "could not be stored", "daemon", "restart")
+
+	// A signal cannot be refused.
+	daemon := liveProcess(r, r.Status().PID)
+	if err := daemon.Signal(unix.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	rig.Await(t, "the daemon to exit", func() (bool, string) { return !daemon.Alive(), "" })
+	if got := r.Output(id); !strings.HasPrefix(got, want) {
+		t.Errorf("%d lines came back", strings.Count(got, "\n"))
+	}
+}

@@ -136,7 +136,7 @@ func (c *Console) tryCheckpoint(due int64) (madeRoom bool, err error) {
 	if err != nil {
 		return madeRoom, err
 	}
-	_ = os.RemoveAll(c.handoverDir()) // which is older now, and would be loaded first
+	c.removeHandovers() // which are older now, and would be loaded first
 	ids := make([]uint64, len(snapshot.New))
 	for i, block := range snapshot.New {
 		ids[i] = block.ID
@@ -180,15 +180,22 @@ func (c *Console) finish() error {
 }
 
 // ErrHandedOver is part of Close's error if the output that the disk lacks is in RunDir, for the next Open.
-var ErrHandedOver = errors.New("it is kept for the next daemon, but would not outlast a stop or a reboot")
+var ErrHandedOver = errors.New("it is kept for the next daemon, but may not outlast a reboot")
 
 // handOver stores the whole screen and history in RunDir. The caller holds saving and feed.
 func (c *Console) handOver() error {
 	var snapshot term.Checkpoint
 	c.change(func(t *term.Terminal) { snapshot = t.Checkpoint() })
-	if err := os.MkdirAll(c.handoverDir(), 0o700); err != nil {
+	dir := c.runPath(handoverSuffix)
+	if c.options.Disk {
+		dir = c.runPath(unsavedSuffix)
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	c.archive.loadAll()
-	return c.archive.save(c.handoverDir(), snapshot, c.journal.log+1)
+	if err := c.archive.save(dir, snapshot, c.journal.log+1); err != nil || !c.options.Disk {
+		return err
+	}
+	return os.RemoveAll(c.runPath(handoverSuffix)) // one from before Disk was set is older
 }

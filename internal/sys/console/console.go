@@ -195,7 +195,8 @@ func (c *Console) reply() {
 // ErrDetached is the error for input to a console whose program is gone.
 var ErrDetached = errors.New("the session's program is not running")
 
-// Input encodes events for the program. It never blocks: all of them are queued, or none.
+// Input encodes events for the program. All of them are queued, or none.
+// It waits only while the queue is full and the program is reading it.
 func (c *Console) Input(events ...keymap.Event) error {
 	p := c.pump.Load()
 	if p == nil {
@@ -207,6 +208,7 @@ func (c *Console) Input(events ...keymap.Event) error {
 			encoded = t.Encode(encoded, e)
 		}
 	})
+	p.queue.awaitRoom(len(encoded))
 	return p.queue.write(encoded)
 }
 

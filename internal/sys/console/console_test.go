@@ -118,3 +118,29 @@ func TestAQuietSessionHasNoTimerAndNoOpenLog(t *testing.T) {
 		return resting
 	})
 }
+
+func TestKeysWaitForAProgramThatIsReadingAFullQueue(t *testing.T) {
+	s := newSession(t, false)
+	paste := keymap.Event{Kind: keymap.PasteEvent, Text: strings.Repeat("p", MaxQueued)}
+	s.check(s.Input(paste))
+	s.expect(strings.Repeat("p", 128<<10))
+	keys := keymap.Event{Kind: keymap.PasteEvent, Text: strings.Repeat("k", 1<<10)}
+	const count = 1 << 10 // which is far more than there is room for
+	sent := make(chan error, 1)
+	go func() {
+		var err error
+		for range count {
+			err = errors.Join(err, s.Input(keys))
+		}
+		sent <- err
+	}()
+	s.until("the queue is full", func() bool {
+		q := &s.pump.Load().queue
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		return len(q.waiting)+len(keys.Text) > MaxQueued
+	})
+	s.expect(strings.Repeat("p", MaxQueued-128<<10))
+	s.check(<-sent)
+	s.expect(strings.Repeat(keys.Text, count))
+}

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	handoverSuffix = ".handover"
+	handoverSuffix = ".handover" // of a console without Disk
+	unsavedSuffix  = ".unsaved"  // of one whose disk refused its output
 	damagedSuffix  = ".damaged"
 )
 
@@ -32,8 +33,10 @@ func Open(o Options) (*Console, error) {
 	defer c.feed.Unlock()
 
 	source := o.Dir
-	if _, err := os.Stat(screenPath(c.handoverDir())); err == nil {
-		source = c.handoverDir()
+	for _, suffix := range []string{unsavedSuffix, handoverSuffix} {
+		if _, err := os.Stat(screenPath(c.runPath(suffix))); err == nil {
+			source = c.runPath(suffix)
+		}
 	}
 	tail, appendable, err := c.load(source)
 	c.change((*term.Terminal).EndSync)
@@ -51,7 +54,7 @@ func Open(o Options) (*Console, error) {
 		c.resume(tail, appendable, moving) // a handover stays until a checkpoint has replaced it
 	} else {
 		erase(o.Dir)
-		_ = os.RemoveAll(c.handoverDir())
+		c.removeHandovers()
 	}
 	_ = os.Remove(c.journal.stagePath)
 	c.schedule()
@@ -78,7 +81,10 @@ func (c *Console) runPath(suffix string) string {
 	return filepath.Join(c.options.RunDir, fmt.Sprintf("%x%s", sum[:8], suffix))
 }
 
-func (c *Console) handoverDir() string { return c.runPath(handoverSuffix) }
+func (c *Console) removeHandovers() {
+	_ = os.RemoveAll(c.runPath(handoverSuffix))
+	_ = os.RemoveAll(c.runPath(unsavedSuffix))
+}
 
 // load restores the checkpoint in dir and replays what came after it. It returns the bytes that only the stage
 // had, and whether the last log can be continued. An error means that the files must be left alone.
@@ -213,7 +219,7 @@ func erase(dir string) {
 	packsIn(dir).clear()
 }
 
-// DropHandovers removes what closed consoles have left in runDir, for when no daemon is to follow.
+// DropHandovers removes what consoles without Disk have left in runDir, for when no daemon is to follow.
 func DropHandovers(runDir string) {
 	entries, _ := os.ReadDir(runDir)
 	for _, e := range entries {
@@ -230,5 +236,5 @@ func (c *Console) Discard() {
 	c.locked(func() { c.journal.on, c.keeping.finished = false, true })
 	c.detach(false)
 	_ = c.finish() // it has nothing left to write
-	_ = os.RemoveAll(c.handoverDir())
+	c.removeHandovers()
 }

@@ -7,19 +7,28 @@ import (
 	"syscall"
 	"time"
 
+	"construct/internal/cond"
 	"construct/internal/sys/quickio"
 )
 
 // MaxQueued is how much input may wait for a program: the largest paste, and room for keys.
 const MaxQueued = 17 << 20
 
-// queue writes to a PTY without ever waiting for the program.
+const (
+	chunk = 16 << 10 // the most that is written to the PTY at once
+	// stuckAfter is how long a program may take over a chunk before keys stop waiting for it.
+	stuckAfter = 5 * time.Second
+)
+
+// queue holds the input that a PTY has no room for.
 type queue struct {
 	file *os.File
 	raw  syscall.RawConn
 
 	mu      sync.Mutex
 	waiting []byte
+	readAt  time.Time // when the program last took a chunk
+	read    cond.Cond
 	emptied chan struct{} // closed when the goroutine that writes waiting ends
 }
 
@@ -50,8 +59,26 @@ func (q *queue) write(p []byte) error {
 	return nil
 }
 
+// awaitRoom waits until n more bytes fit, which slows a flood of keys to the program's pace. It does not wait for a
+// program that has stopped reading, since the caller's connection is also how the user would end that program.
+func (q *queue) awaitRoom(n int) {
+	for {
+		q.mu.Lock()
+		if n > chunk || len(q.waiting)+n <= MaxQueued {
+			q.mu.Unlock()
+			return
+		}
+		read, patience := q.read.Next(), stuckAfter-time.Since(q.readAt)
+		q.mu.Unlock()
+		select {
+		case <-read:
+		case <-time.After(patience):
+			return
+		}
+	}
+}
+
 func (q *queue) drain(emptied chan struct{}) {
-	const chunk = 16 << 10
 	defer close(emptied)
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -60,7 +87,8 @@ func (q *queue) drain(emptied chan struct{}) {
 		q.mu.Unlock()
 		n, err := q.file.Write(next)
 		q.mu.Lock()
-		q.waiting = q.waiting[n:]
+		q.waiting, q.readAt = q.waiting[n:], time.Now()
+		q.read.Broadcast()
 		if err != nil {
 			break // the program is gone
 		}

@@ -250,7 +250,7 @@ func TestWhatTheDiskRefusesIsReportedAndHandedOver(t *testing.T) {
 	s.say("later")
 	want = s.text()
 	s.check(s.Close())
-	DropHandovers(s.options.RunDir)
+	s.check(os.RemoveAll(s.options.RunDir))
 	s.open()
 	if s.text() != want {
 		t.Error("it was not stored once there was room")
