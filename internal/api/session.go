@@ -52,6 +52,11 @@ type Badges struct {
 	Overlap   []string `json:"overlap,omitempty"`   // files that another live worktree changed too
 	Unread    int      `json:"unread,omitempty"`    // room messages
 	Contested []string `json:"contested,omitempty"` // leased files that two members want
+
+	Review      ReviewBadge `json:"review,omitzero"`
+	Check       Check       `json:"check,omitzero"`
+	Landing     Landing     `json:"landing,omitzero"`
+	PullRequest PullRequest `json:"pull_request,omitzero"`
 }
 
 // Worktree is a git worktree that construct made for a session.

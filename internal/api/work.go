@@ -20,6 +20,11 @@ type WidgetRequest struct {
 type Diff struct {
 	Base  string     `json:"base"` // what it is measured against, in words
 	Files []FileDiff `json:"files"`
+	// From and Snapshot name the old and the new side, for comments. Root is the folder that the paths start at.
+	From     string `json:"from,omitempty"`
+	Snapshot string `json:"snapshot,omitempty"`
+	Root     string `json:"root,omitempty"`
+	Round    int    `json:"round,omitempty"` // of review, from 1
 }
 
 // FileDiff is the change to one file.
@@ -33,6 +38,13 @@ type FileDiff struct {
 	Member    string `json:"member,omitempty"`    // in a group's diff, the title and id of the session that changed it
 	Binary    bool   `json:"binary,omitempty"`
 	Hunks     []Hunk `json:"hunks,omitempty"` // Patch, parsed
+
+	Status    FileStatus `json:"status,omitempty"`
+	OldMode   string     `json:"old_mode,omitempty"` // as git writes it, such as 100644; empty where there is no file
+	NewMode   string     `json:"new_mode,omitempty"`
+	Generated bool       `json:"generated,omitempty"`  // a lock file, or one that a program wrote
+	ContentID string     `json:"content_id,omitempty"` // changes when the new side does
+	Seen      bool       `json:"seen,omitempty"`
 }
 
 // Hunk is one run of changed lines, with their context.
@@ -86,7 +98,7 @@ var (
 	WatchWidgets = stream[Target, []Widget]("widget.watch", Anyone, Travels, "Follow a session's widgets")
 	PressWidget  = op[WidgetRequest, Sent]("widget.press", Anyone, Travels, "Press a widget's button")
 	CloseWidget  = op[WidgetRequest, None]("widget.close", Anyone, Travels, "Close a widget")
-	GetDiff      = op[Target, Diff]("worktree.diff", Anyone, Travels, "Show what a session has changed")
+	GetDiff      = op[DiffRequest, Diff]("worktree.diff", Anyone, Travels, "Show what a session has changed")
 	Merge        = op[MergeRequest, Text]("worktree.merge", Unscoped, Travels, "Merge a session's worktree")
 	CreateLoop   = op[LoopRequest, Loop]("loop.create", Anyone, Travels, "Repeat a prompt")
 	ListLoops    = op[Target, []Loop]("loop.list", Anyone, Travels, "List the loops")

@@ -19,7 +19,7 @@ import (
 func Open(st *state.State, s *api.Session) {
 	session, overlap, t := s.ID, s.Overlap, st.Theme
 	source := func(ctx context.Context, width int, show func(dialog.Document)) error {
-		diff, err := client.CallRetrying(ctx, st.Client, api.GetDiff, state.Target(session))
+		diff, err := client.CallRetrying(ctx, st.Client, api.GetDiff, api.DiffRequest{Target: state.Target(session)})
 		if err == nil {
 			show(diffDocument(diff, overlap, t, width))
 		}

@@ -221,7 +221,7 @@ func (k *Kit) getDiff(ctx context.Context, in diffInput) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	diff, err := callRetrying(ctx, k, api.GetDiff, target)
+	diff, err := callRetrying(ctx, k, api.GetDiff, api.DiffRequest{Target: target})
 	if err != nil {
 		return Result{}, err
 	}

@@ -156,7 +156,7 @@ func (s *Service) Remove(ctx context.Context, owner api.Session, force bool) (sa
 }
 
 // Diff returns what a session has changed.
-func (s *Service) Diff(ctx context.Context, _ access.Caller, in api.Target) (api.Diff, error) {
+func (s *Service) Diff(ctx context.Context, _ access.Caller, in api.DiffRequest) (api.Diff, error) {
 	owner, err := s.Sessions.Get(in.Session)
 	if err != nil {
 		return api.Diff{}, err

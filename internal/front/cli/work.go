@@ -45,7 +45,7 @@ func (a *app) mergeCommand() *cobra.Command {
 func (a *app) diffCommand() *cobra.Command {
 	var asJSON, stat bool
 	cmd := a.command("diff SESSION", "Show all that a session has changed, committed or not", 1, 1, func(ctx context.Context, args []string) error {
-		diff, err := callRetrying(ctx, a, api.GetDiff, target(args[0]))
+		diff, err := callRetrying(ctx, a, api.GetDiff, api.DiffRequest{Target: target(args[0])})
 		switch {
 		case err != nil:
 			return err
