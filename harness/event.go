@@ -23,6 +23,7 @@ const (
 	ModelReported     EventType = "model"              // Model
 	StateChanged      EventType = "state"              // State, Detail
 	BrowserPreview    EventType = "browser_preview"    // URL, Text (the title), Image
+	TurnHeld          EventType = "turn_held"          // Text: the answer, if known; what follows is about room messages
 	TurnEnded         EventType = "turn_ended"         // Status; if it failed, Message, and Cause and RetryAt where known
 	ErrorReported     EventType = "error"              // Message, and Cause where known
 	ProviderEvent     EventType = "provider_event"     // Raw

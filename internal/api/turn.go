@@ -34,7 +34,7 @@ type KeysRequest struct {
 	Paste string   `json:"paste,omitempty"` // pasted after the keys
 }
 
-// ResultRequest names a turn: by ticket, by number, or else the latest.
+// ResultRequest names a turn: by ticket, by number, or else the latest that a room did not start.
 type ResultRequest struct {
 	Target
 	Turn   int    `json:"turn,omitempty"`

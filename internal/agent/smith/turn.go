@@ -60,6 +60,7 @@ func (a *agent) work(ctx context.Context, prompt string) error {
 			if prompt == "" {
 				return nil
 			}
+			a.host.Emit(harness.Event{Type: harness.TurnHeld})
 			if err := a.remember(llm.Message{Role: harness.User, Text: prompt}); err != nil {
 				return err
 			}

@@ -144,7 +144,7 @@ func (k *Kit) outcome(ctx context.Context, target api.Target, timedOut bool) (ou
 		out.LastLines = Clip(printed.Text, answerBytes)
 		return out, err
 	}
-	result, err := callRetrying(ctx, k, api.GetResult, api.ResultRequest{Target: target, Turn: s.Turn, NoWait: true})
+	result, err := callRetrying(ctx, k, api.GetResult, api.ResultRequest{Target: target, NoWait: true})
 	out.Turn, out.Status = result.Turn, result.Status
 	out.Answer, out.Error = Clip(result.Text, answerBytes), Clip(result.Error, eventBytes)
 	return out, err

@@ -3,11 +3,13 @@ package room
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"reflect"
 	"sync"
 	"time"
 
 	"construct/harness"
+	"construct/harness/catalog"
 	"construct/internal/api"
 	"construct/internal/cond"
 	"construct/internal/daemon/access"
@@ -22,6 +24,7 @@ type Sessions interface {
 	List(archived bool) []api.Session
 	Env(id string) harness.Env
 	RoomsOf(id string) (_ session.Rooms, joinable bool)
+	NoteHeld(id, answer string)
 	SetBadges(id string, fn func(*api.Badges))
 	Send(context.Context, access.Caller, api.SendRequest) (api.Sent, error)
 	Subscribe(name string, from session.Position, handle func(session.Event))
@@ -143,5 +146,12 @@ func (s *Service) SessionHook(by access.Caller, in api.HookRequest) api.Text {
 		return api.Text{}
 	}
 	reply, _ := s.OutsideHook(by, r) // a failure is listed as a problem
+	if reply.Text != "" && catalog.RoomHook(r.Event).At == harness.AtStop {
+		var stop struct {
+			Answer string `json:"last_assistant_message"`
+		}
+		_ = json.Unmarshal(in.Payload, &stop) // without it, the answer is what the transcript has so far
+		s.sessions.NoteHeld(by.Session, stop.Answer)
+	}
 	return reply
 }

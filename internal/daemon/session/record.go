@@ -82,18 +82,21 @@ type record struct {
 	Tally             harness.Tally   `json:"tally,omitzero"`
 
 	// Its turns.
-	Seq      int64            `json:"seq"` // the last event that this record takes into account
-	Sources  map[string]int64 `json:"sources,omitempty"`
-	Turn     int              `json:"turn,omitempty"`
-	Running  bool             `json:"running,omitempty"` // Turn has not ended
-	LastTurn turnEnd          `json:"last_turn,omitzero"`
-	Queue    []prompt         `json:"queue,omitempty"`
-	Receipts []receipt        `json:"receipts,omitempty"`
-	Cancel   int              `json:"cancel,omitempty"` // the turn that a runner is to cancel
+	Seq     int64            `json:"seq"` // the last event that this record takes into account
+	Sources map[string]int64 `json:"sources,omitempty"`
+	Turn    int              `json:"turn,omitempty"`
+	Running bool             `json:"running,omitempty"` // Turn has not ended
+	// AskedTurn is the latest turn that someone asked for, and RoomTurn the latest that a room started.
+	AskedTurn  int       `json:"asked_turn,omitempty"`
+	RoomTurn   int       `json:"room_turn,omitempty"`
+	LastTurn   turnEnd   `json:"last_turn,omitzero"`
+	Queue      []prompt  `json:"queue,omitempty"`
+	Receipts   []receipt `json:"receipts,omitempty"`
+	Cancel     int       `json:"cancel,omitempty"` // the turn that a runner is to cancel
+	Interrupts int       `json:"interrupts,omitempty"`
 	// ReportsDelivery says that its runner is a relay that says which turn each prompt became. That of the first
 	// release does not, so its prompts are numbered in advance like any runner's.
 	ReportsDelivery bool `json:"reports_delivery,omitempty"`
-	Interrupts      int  `json:"interrupts,omitempty"`
 
 	// LegacyApprovals is what version 1 kept here, until the approval service has stored it in a file of its own.
 	LegacyApprovals json.RawMessage `json:"legacy_approvals,omitempty"`

@@ -40,9 +40,15 @@ func (f *Service) Result(ctx context.Context, _ access.Caller, req api.ResultReq
 func (s *Session) progress(req *api.ResultRequest) (harness.Status, error) {
 	if req.Turn == 0 && req.Ticket == "" {
 		req.Turn = s.Turn
-		if len(s.Queue) > 0 {
+		asked := slices.DeleteFunc(slices.Clone(s.Queue), func(p prompt) bool { return fromRoom(p.Text) })
+		if s.AskedTurn > 0 && (s.RoomTurn == s.Turn || len(s.Queue) > len(asked)) {
+			req.Turn = s.AskedTurn
+		}
+		if len(asked) > 0 {
+			req.Ticket, req.Turn = asked[len(asked)-1].Ticket, 0
+		} else if s.AskedTurn == 0 && len(s.Queue) > 0 {
 			req.Ticket, req.Turn = s.Queue[len(s.Queue)-1].Ticket, 0
-		} else if s.child != nil && s.child.awaited != "" {
+		} else if c := s.child; c != nil && c.awaited != "" && (!c.awaitedFromRoom || s.AskedTurn == 0) {
 			req.Ticket, req.Turn = s.child.awaited, 0
 		}
 	}
@@ -77,10 +83,11 @@ func (s *Session) progress(req *api.ResultRequest) (harness.Status, error) {
 
 var errEnough = errors.New("read far enough")
 
-// gather fills in a result from its turn's events. The answer is what the agent said after its last tool call.
+// gather fills in a result from its turn's events. The answer is what the agent said after its last tool call,
+// and before a room kept the turn from ending.
 func (s *Session) gather(ctx context.Context, res *api.Result) error {
 	var answer []string
-	afterTool, found := false, false
+	var afterTool, found, held bool
 	err := s.read(ctx, store.From{Turn: res.Turn}, func(e harness.Event) error {
 		found = found || e.Turn == res.Turn
 		switch {
@@ -88,7 +95,12 @@ func (s *Session) gather(ctx context.Context, res *api.Result) error {
 			return errEnough
 		case e.Type == harness.ToolUse:
 			afterTool = true
-		case e.Type == harness.Message && e.Role == harness.Assistant:
+		case e.Type == harness.TurnHeld && !held:
+			held = true
+			if e.Text != "" {
+				answer = []string{e.Text}
+			}
+		case e.Type == harness.Message && e.Role == harness.Assistant && !held:
 			if afterTool {
 				answer, afterTool = nil, false
 			}
@@ -125,4 +137,15 @@ func (f *Service) LastTurn(id string) (status harness.Status, message string) {
 		s.locked(func() { status, message = s.LastTurn.Status, s.LastTurn.Message })
 	}
 	return status, message
+}
+
+// NoteHeld records that a room has kept a turn from ending, and what the agent had answered by then.
+func (f *Service) NoteHeld(id, answer string) {
+	if s, ok := f.Lookup(id); ok {
+		s.change(func() {
+			if s.Running {
+				s.note(harness.Event{Type: harness.TurnHeld, Text: answer})
+			}
+		})
+	}
 }

@@ -156,7 +156,7 @@ func (c *child) deliver() {
 				p, s.Queue = s.Queue[0], s.Queue[1:]
 				c.submitting = p.Ticket
 				if p.Agent || o != nil && o.turns {
-					c.awaited = p.Ticket
+					c.awaited, c.awaitedFromRoom = p.Ticket, fromRoom(p.Text)
 				}
 				s.writer.Changed()
 			}

@@ -32,12 +32,13 @@ type child struct {
 	pid     int
 
 	// Guarded by Session.mu.
-	hasFirstPrompt bool
-	submitting     string    // the ticket of the prompt that is being typed
-	awaited        string    // the ticket of the prompt that the next turn answers
-	lineSent       time.Time // when a line was typed whose effect has not shown yet
-	expecting      bool      // the runner was started for a prompt that is not queued yet
-	finishing      bool      // the runner has been told to exit
+	hasFirstPrompt  bool
+	submitting      string // the ticket of the prompt that is being typed
+	awaited         string // the ticket of the prompt that the next turn answers
+	awaitedFromRoom bool
+	lineSent        time.Time // when a line was typed whose effect has not shown yet
+	expecting       bool      // the runner was started for a prompt that is not queued yet
+	finishing       bool      // the runner has been told to exit
 
 	observer atomic.Pointer[observer]
 	typing   typing

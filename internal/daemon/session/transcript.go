@@ -60,6 +60,9 @@ func (s *Session) addEvent(r harness.Record) {
 	switch c := s.child; {
 	case r.Type == harness.TurnStarted && c != nil && c.awaited != "":
 		s.addReceipt(receipt{Ticket: c.awaited, Turn: turn})
+		if c.awaitedFromRoom {
+			s.RoomTurn = turn
+		}
 		c.awaited = ""
 	case r.Type == harness.Message && r.Role == harness.User && s.Title == s.Harness && s.adapter.Agent && !ownPrompt(r.Text):
 		s.retitle(r.Text)
@@ -71,8 +74,10 @@ func (s *Session) addEvent(r harness.Record) {
 
 // ownPrompt reports whether construct wrote a prompt, for a room or a widget's button.
 func ownPrompt(text string) bool {
-	return strings.HasPrefix(text, "[construct room]") || strings.HasPrefix(text, "OBSERVATION: ")
+	return fromRoom(text) || strings.HasPrefix(text, "OBSERVATION: ")
 }
+
+func fromRoom(text string) bool { return strings.HasPrefix(text, "[construct room]") }
 
 // asJSON keeps text that claims to be JSON, and is not, as a string.
 func asJSON(raw json.RawMessage) json.RawMessage {
@@ -98,6 +103,12 @@ func (s *Session) apply(r harness.Record) {
 	case r.Type == harness.TurnEnded:
 		s.Running, s.LastTurn = false, turnEnd{r.Status, oneLine(r.Message)}
 		s.Queue = slices.DeleteFunc(s.Queue, func(p prompt) bool { return p.Turn != 0 && p.Turn <= r.Turn })
+	case r.Type == harness.Message && r.Role == harness.User && s.AskedTurn != r.Turn && s.RoomTurn != r.Turn:
+		if fromRoom(r.Text) {
+			s.RoomTurn = r.Turn
+		} else {
+			s.AskedTurn = r.Turn
+		}
 	case r.Type == harness.UsageReported && r.Usage != nil:
 		s.Usage = s.Usage.Plus(*r.Usage)
 	case r.Type == harness.ContextReported && r.Context != nil:

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -11,8 +10,6 @@ import (
 	"construct/internal/api"
 	"construct/internal/dev/e2e/rig"
 )
-
-var fullFleet = flag.Bool("limits.fleet", false, "run TestLimitOfLiveSessions, which starts 1,000")
 
 func TestLimitOfAPrompt(t *testing.T) {
 	r := rig.New(t)
@@ -75,8 +72,8 @@ func startFleet(r *rig.Rig, sessions, lines int) (ids []string) {
 }
 
 func TestLimitOfLiveSessions(t *testing.T) {
-	if !*fullFleet {
-		t.Skip("needs -limits.fleet")
+	if testing.Short() {
+		t.Skip("it starts 1,000 sessions")
 	}
 	r := rig.New(t)
 	ids := startFleet(r, api.MaxLiveSessions, 100)

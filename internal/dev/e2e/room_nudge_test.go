@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"construct/harness"
+	"construct/internal/api"
 	"construct/internal/dev/e2e/agents"
 	"construct/internal/dev/e2e/model"
 	"construct/internal/dev/e2e/rig"
@@ -39,7 +40,10 @@ func TestSmithIsNudgedAndHeld(t *testing.T) {
 	}
 	r.Must("room", "send", id, "plugh")
 	stopping.Release()
-	mustSay(t, r.Must("result", id, "--turn", "1"), "xyzzy", "plugh")
+	if answer := r.Must("result", id, "--turn", "1"); answer != "surveyed" {
+		t.Errorf("the task's answer is %q", answer)
+	}
+	mustSay(t, lastSaid(r, id), "xyzzy", "plugh")
 }
 
 func TestSmithIsHeldOnceAndRemindedAtItsNextPrompt(t *testing.T) {
@@ -80,7 +84,7 @@ func TestHeadlessAgentsAreNudgedAndHeldThroughTheirHooks(t *testing.T) {
 			r.Must("room", "send", id, "xyzzy")
 			looking.Release()
 			answer := r.Must("result", id, "--turn", "1")
-			if second := m.Requests()[1]; nudgesIn(second) != 1 || !strings.Contains(answer, "heard") {
+			if second := m.Requests()[1]; nudgesIn(second) != 1 || answer != "surveyed" || lastSaid(r, id) != "heard" {
 				t.Errorf("the turn ended with %q; after its tool the model got %d nudges", answer, nudgesIn(second))
 			}
 		})
@@ -116,4 +120,31 @@ func TestTheFirstHookStartsTheDaemonAndKeepsItsOptions(t *testing.T) {
 		members := theRoom(r).Members
 		return len(members) == 1 && members[0].Autonomy == 1, fmt.Sprintf("%+v", members)
 	})
+}
+
+// lastSaid returns an agent's last message.
+func lastSaid(r *rig.Rig, id string) (text string) {
+	for _, e := range r.Events(id) {
+		if e.Type == harness.Message && e.Role == harness.Assistant {
+			text = e.Text
+		}
+	}
+	return text
+}
+
+func TestATurnThatARoomStartsDoesNotReplaceTheTasksAnswer(t *testing.T) {
+	t.Parallel()
+	r, m := rig.New(t), model.Start(t)
+	agents.Use(t, r, m.URL, "pi")
+	working := model.NewGate()
+	m.On(roomNudge, model.Say("Noted, thanks."))
+	m.On("survey", model.Say("surveyed").After(working))
+	id := r.NewSession("--mode", "headless", "--autonomy", "1", "--prompt", "survey", "pi")
+	<-working.Reached()
+	r.Must("room", "send", id, "xyzzy")
+	working.Release()
+	r.AwaitSession(id, "a second turn", func(s api.Session) bool { return s.Turn == 2 && s.State == harness.Idle })
+	if first, second := r.Must("result", id), r.Must("result", id, "--turn", "2"); first != "surveyed" || second != "Noted, thanks." {
+		t.Errorf("the answers are %q and %q", first, second)
+	}
 }

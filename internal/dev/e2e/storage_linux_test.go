@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"construct/harness"
+	"construct/internal/api"
 	"construct/internal/dev/e2e/rig"
 )
 
@@ -108,4 +109,34 @@ func TestHistoryThatAFullDiskRefusesOutlastsTheDaemon(t *testing.T) {
 	if got := r.Output(id); !strings.HasPrefix(got, want) {
 		t.Errorf("%d lines came back", strings.Count(got, "\n"))
 	}
+}
+
+func TestStorageOnAFullDiskRefusesARestartAndResumesOnceThereIsRoom(t *testing.T) {
+	r := rig.New(t)
+	smallDisk(r)
+	id, filler := r.Shell(), filepath.Join(r.Dirs.Data, "filler")
+	fill := func() {
+		file, _ := os.OpenFile(filler, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		defer file.Close()
+		_, _ = file.Write(make([]byte, 8<<20))
+	}
+	r.Must("daemon", "restart")
+	fill()
+	r.Must("send", "--wait", id, "seq 20000")
+	r.Refused(1, "no space left", "daemon", "restart")
+	_ = os.Remove(filler)
+	rig.Await(t, "the problems to be over", func() (bool, string) {
+		problems := r.Status().Problems
+		return len(problems) == 0, fmt.Sprint(problems)
+	})
+
+	r.Must("daemon", "stop")
+	fill()
+	r.Must("daemon", "start")
+	r.AwaitSession(id, "its wait", func(s api.Session) bool {
+		return s.State == harness.Starting && strings.Contains(s.Detail, "disk space")
+	})
+	_ = os.Remove(filler)
+	r.AwaitState(id, harness.Idle)
+	mustSay(t, r.Output(id), "\n1\n2\n3\n", "\n20000\n")
 }

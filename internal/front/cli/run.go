@@ -115,7 +115,7 @@ func (a *app) resultCommand() *cobra.Command {
 		req.Session = args[0]
 		return a.waitFor(ctx, req.Session, limit, func(ctx context.Context) error { return a.showResult(ctx, req, asJSON) })
 	})
-	cmd.Flags().IntVar(&req.Turn, "turn", 0, "the turn's `number`; by default the latest")
+	cmd.Flags().IntVar(&req.Turn, "turn", 0, "the turn's `number`; by default the latest that a room did not start")
 	cmd.Flags().BoolVar(&req.NoWait, "no-wait", false, "print what there is so far")
 	durationFlag(cmd, &limit, "timeout", "give up waiting after this long; the turn goes on")
 	return jsonFlag(cmd, &asJSON)

@@ -181,6 +181,12 @@ func (m merger) plan(ctx context.Context, tip string) (p plan, err error) {
 	}
 	p.place, err = checkedOutAt(ctx, g, w.Target)
 	unlock()
+	if source, askErr := ask(ctx, w.Repo, m.Env); p.place == "" && askErr == nil && source.Common == m.Common {
+		// Git does not know where the files of a checkout made with --separate-git-dir are.
+		if !source.Bare && in(source.Root, m.Env).branch(ctx) == w.Target {
+			p.place = source.Root
+		}
+	}
 	if err != nil || p.place == "" {
 		return p, err
 	}
