@@ -82,6 +82,7 @@ func (s *Service) begin(ctx context.Context, id string) (_ context.Context, _ *j
 	case <-ctx.Done():
 		return nil, nil, ctx.Err()
 	}
+	_, _ = s.Config.Reload() // it may have been saved this instant; a mistake leaves the earlier limits in force
 	j := s.journal.newJob(id)
 	return s.withLimits(ctx, j.ID), j, nil
 }

@@ -22,19 +22,20 @@ func (s *Session) isLine(ticket string) bool {
 	return r.Output > 0 || waiting || typing
 }
 
-// cursorLine returns the number of the last line that has text, which at a prompt is the prompt's.
-func (c *child) cursorLine() int64 {
+// promptLine returns the number and the text of the line at which a command would now be echoed.
+func (c *child) promptLine() (number int64, text string) {
 	page, err := c.console.Scrollback(-1, 0)
 	if err != nil {
-		return 0
+		return 0, ""
 	}
 	var atStart bool
 	c.console.With(func(t *term.Terminal) { atStart = t.Cursor().X == 0 })
-	last := page.First + int64(len(trimBlank(page.Lines))) - 1
-	if atStart { // there is no prompt, so the line is echoed below the last text
-		last++
+	lines := trimBlank(page.Lines)
+	if atStart || len(lines) == 0 { // there is no prompt, so it is echoed below the last text
+		return page.First + int64(len(lines)), ""
 	}
-	return last
+	text = strings.TrimRight(term.Plain(lines[len(lines)-1]), " ")
+	return page.First + int64(len(lines)) - 1, strings.ToValidUTF8(text[max(0, len(text)-api.MaxName):], "")
 }
 
 func trimBlank(lines []term.Line) []term.Line {
@@ -83,13 +84,15 @@ func (s *Session) lineResult(ctx context.Context, req api.ResultRequest) (api.Re
 		return res, err
 	}
 	lines := trimBlank(page.Lines)
-	if atPrompt && len(lines) > 0 {
-		lines = lines[:len(lines)-1]
-	}
 	var text []string
 	for i, line := range lines {
-		if n := page.First + int64(i); n >= r.Output && n < next-1 {
-			text = append(text, strings.TrimRight(term.Plain(line), " "))
+		plain, wanted := strings.TrimRight(term.Plain(line), " "), true
+		if atPrompt && i == len(lines)-1 { // output that has no newline stands before the prompt
+			plain, wanted = strings.CutSuffix(plain, r.Prompt)
+			wanted = wanted && plain != "" && r.Prompt != ""
+		}
+		if n := page.First + int64(i); wanted && n >= r.Output && n < next-1 {
+			text = append(text, plain)
 		}
 	}
 	setText(&res, strings.Join(text, "\n"))

@@ -29,7 +29,8 @@ type receipt struct {
 	Turn   int    `json:"turn,omitempty"`
 	Error  string `json:"error,omitempty"`
 	// Output is, for a line, the number of the terminal's line at which the command's output starts.
-	Output int64 `json:"output,omitempty"`
+	Output int64  `json:"output,omitempty"`
+	Prompt string `json:"prompt,omitempty"` // the end of the shell's prompt at that time
 }
 
 const (

@@ -203,14 +203,15 @@ func (c *child) submit(o *observer, p prompt) {
 	s.save() // after a crash the prompt must not be typed twice
 	text, err := s.promptText(p)
 	line := o == nil || !o.turns
-	var output int64
+	typed := receipt{Ticket: p.Ticket}
 	switch {
 	case err != nil:
 	case p.Agent && (line || o.byHand && c.console.Foreground() != o.pid):
 		err = errors.New("the agent that it was for has gone")
 	case line:
 		text = strings.TrimSuffix(text, "\n")
-		output = c.cursorLine() + int64(strings.Count(text, "\n")) + 1
+		typed.Output, typed.Prompt = c.promptLine()
+		typed.Output += int64(strings.Count(text, "\n")) + 1
 		events := keymap.Typed("Enter")
 		if text != "" {
 			events = slices.Insert(events, 0, keymap.Event{Kind: keymap.PasteEvent, Text: text})
@@ -230,7 +231,7 @@ func (c *child) submit(o *observer, p prompt) {
 			s.undelivered(p, err.Error())
 		case line:
 			c.lineSent = time.Now()
-			s.addReceipt(receipt{Ticket: p.Ticket, Output: output})
+			s.addReceipt(typed)
 		case c.observer.Load() != o:
 			c.awaited = "" // the agent took it and left
 		}

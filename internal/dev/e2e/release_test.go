@@ -44,7 +44,7 @@ func TestUpgradeFromALiveRelease(t *testing.T) {
 	r.Write(r.Write(path, "#!"), string(current))
 	r.Must("daemon", "restart")
 
-	if after := r.Status(); after.Version == before.Version || after.KeeperPID != before.KeeperPID || r.Session(agent).PID != pid || len(after.Problems) > 0 {
+	if after := r.Status(); after.PID == before.PID || after.KeeperPID != before.KeeperPID || r.Session(agent).PID != pid || len(after.Problems) > 0 {
 		t.Fatalf("before %+v, after %+v", before, after)
 	}
 	if got := r.Approvals(); len(got) != 1 || got[0].ID != open.ID || r.Session(agent).State != harness.Blocked {

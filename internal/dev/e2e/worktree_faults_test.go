@@ -65,7 +65,6 @@ func TestAHangingHookDelaysNoOtherRepositoryAndEndsAtItsDeadline(t *testing.T) {
 		return res.Code != 0 && strings.Contains(res.Stderr, "commit-msg hook did not finish within 3s"), res.Stderr
 	})
 	r.Configure("")
-	r.Shell() // by now the daemon has read the config
 	r.Must("merge", "--no-verify", stuck)
 }
 
