@@ -100,6 +100,9 @@ type Adapter struct {
 	// Markers are the variables by which a program knows that it runs inside this CLI. No session inherits them.
 	// A name that ends in * is a prefix.
 	Markers []string
+	// LocationVars are the variables, besides AccountVar, that say where the CLI keeps its account and conversations.
+	// Their values are stored with a session, so none may hold a secret.
+	LocationVars []string
 	// Environ adjusts a session's environment, given the caller's before it was cleaned. It may be nil.
 	Environ func(env, inherited Env) Env
 	// Tools names its built-in tools, so that a scope that uses another CLI's name for one can be refused.

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"encoding/json"
+	"math"
 	"time"
 )
 
@@ -26,6 +27,7 @@ const (
 	TurnHeld          EventType = "turn_held"          // Text: the answer, if known; what follows is about room messages
 	TurnEnded         EventType = "turn_ended"         // Status; if it failed, Message, and Cause and RetryAt where known
 	ErrorReported     EventType = "error"              // Message, and Cause where known
+	Notice            EventType = "notice"             // Message: something that the user should know, which is no failure
 	ProviderEvent     EventType = "provider_event"     // Raw
 )
 
@@ -152,6 +154,12 @@ type Usage struct {
 // Plus returns the sum of two counts.
 func (u Usage) Plus(v Usage) Usage {
 	return Usage{u.Input + v.Input, u.Output + v.Output, u.Cached + v.Cached, u.CostUSD + v.CostUSD}
+}
+
+// Since returns what was added to a running total since it was v. No part of it is negative.
+func (u Usage) Since(v Usage) Usage {
+	cost := math.Round(max(0, u.CostUSD-v.CostUSD)*1e9) / 1e9
+	return Usage{max(0, u.Input-v.Input), max(0, u.Output-v.Output), max(0, u.Cached-v.Cached), cost}
 }
 
 // Context is how full the model's window is, in tokens. A zero field was not reported.

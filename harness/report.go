@@ -33,3 +33,6 @@ func Waiting(detail string) Event { return Event{Type: StateChanged, State: Work
 
 // Retrying is Waiting for a CLI that repeats a call to the model's provider, which failed for this reason.
 func Retrying(reason string) Event { return Waiting(strings.TrimSuffix("retrying: "+reason, ": ")) }
+
+// Noticed returns a Notice event.
+func Noticed(message string) Event { return Event{Type: Notice, Message: message} }

@@ -69,6 +69,8 @@ func eventLines(e harness.Event, width int, folded bool) []line {
 		return note("▣", strings.TrimSpace(e.Text+" "+e.URL), dim)
 	case harness.ErrorReported:
 		return note("✗", e.Message, colored(red))
+	case harness.Notice:
+		return note("!", e.Message, colored(Attention))
 	case harness.TurnEnded:
 		switch e.Status {
 		case harness.Failed:

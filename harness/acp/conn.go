@@ -25,6 +25,12 @@ type Agent struct {
 	NameInID bool
 	// Ready names a notification to wait for before the first prompt, which would else go without the injected tools.
 	Ready string
+	// PassesCommands says that a prompt which starts with a slash reaches the model unless it is one of the agent's commands.
+	PassesCommands bool
+	// Retry reads a notification, and returns why the agent repeats a call to its provider if it says so.
+	Retry func(method string, params json.RawMessage) (reason string)
+	// Log is for an agent that tells of such retries only in a file, whose records Retry then gets with no method.
+	Log func(session string) (path string)
 	// Audit is for an agent whose reply to a prompt is not to be trusted. It is called before a turn, and what it
 	// returns is called after, to give the turn's usage and any failure.
 	Audit func(session string) func() (harness.Usage, error)
@@ -39,19 +45,22 @@ type conn struct {
 	spec         harness.Spec
 	host         harness.Host
 	ready, ended stdio.Ending
+	listed       stdio.Ending // ends when it has listed its commands
+	logins       []login
 
 	mu           sync.Mutex
 	session      string // empty until it is open: before that, updates replay its history
 	updates      Updates
-	usage        usage // of the turn
-	said, denied bool  // in this turn: it said or did anything; its last call was denied
+	commands     []string // nil until it has listed them
+	usage        usage    // of the turn
+	said, denied bool     // in this turn: it said or did anything; its last call was denied
 }
 
 // Start starts an agent.
 func Start(spec harness.Spec, host harness.Host, agent Agent) (stdio.Conn, error) {
 	c := &conn{
 		agent: agent, spec: spec, host: host, ready: stdio.NewEnding(), ended: stdio.NewEnding(),
-		updates: Updates{nameInID: agent.NameInID},
+		listed: stdio.NewEnding(), updates: Updates{nameInID: agent.NameInID},
 	}
 	var err error
 	c.Peer, err = stdio.Dial(agent.Command, host, c)
@@ -137,25 +146,31 @@ func (o opened) modelOption() option {
 func (c *conn) Open(ctx context.Context) error {
 	hello := json.RawMessage(`{"protocolVersion":1,"clientInfo":{"name":"construct","version":"1"},
 		"clientCapabilities":{"fs":{"readTextFile":false,"writeTextFile":false},"terminal":false}}`)
-	var agent struct{ AgentCapabilities capabilities }
+	var agent struct {
+		AgentCapabilities capabilities
+		AuthMethods       []login
+	}
 	if err := c.Call(ctx, "initialize", hello, &agent); err != nil {
 		return err
 	}
+	c.logins = agent.AuthMethods
 	method, err := c.opener(agent.AgentCapabilities)
 	if err != nil {
 		return err
 	}
 	var o opened
 	if err := c.Call(ctx, method, sessionParams{c.spec.Resume, c.spec.Cwd, c.agent.Dirs, c.servers()}, &o); err != nil {
-		return err
+		return c.explainLogin(err)
 	}
-	if o.SessionID = cmp.Or(o.SessionID, c.spec.Resume); o.SessionID == "" {
+	o.SessionID = cmp.Or(o.SessionID, c.spec.Resume)
+	if o.SessionID == "" {
 		return c.Explain("opened a session with no id")
 	}
 	if c.spec.Resume != "" { // some agents store a new session only at its first turn
 		c.host.Identify(o.SessionID)
 	}
-	if can := agent.AgentCapabilities; c.spec.Fork && c.spec.MCP != nil && can.LoadSession && can.Session.Close != nil {
+	can := agent.AgentCapabilities
+	if c.spec.Fork && c.spec.MCP != nil && can.LoadSession && can.Session.Close != nil {
 		if err := c.reload(ctx, o.SessionID); err != nil {
 			return err
 		}
@@ -170,6 +185,28 @@ func (c *conn) Open(ctx context.Context) error {
 		}
 	}
 	return c.chooseModel(ctx, o)
+}
+
+// login is one way to sign in to an agent.
+type login struct{ Name, Description string }
+
+// authRequired is the protocol's code for an agent that is signed out.
+const authRequired = -32000
+
+// explainLogin adds the agent's ways to sign in to an error that says it is signed out.
+func (c *conn) explainLogin(err error) error {
+	if refusal, ok := errors.AsType[*stdio.RPCError](err); !ok || refusal.Code != authRequired {
+		return err
+	}
+	var ways []string
+	for _, l := range c.logins {
+		ways = append(ways, cmp.Or(l.Description, l.Name))
+	}
+	message := fmt.Sprintf("the agent is not signed in (%v); start it interactively to sign in", err)
+	if len(ways) > 0 {
+		message += ". It offers: " + strings.Join(ways, "; ")
+	}
+	return &harness.Failure{Cause: harness.CauseAuth, Message: message}
 }
 
 // reload closes a fork and loads it again, since Kimi gives a fork none of the servers that it was asked to.

@@ -18,6 +18,9 @@ func (c *conn) Notified(method string, params json.RawMessage) bool {
 	if method == c.agent.Ready {
 		c.ready.End(nil)
 	}
+	if c.retrying(method, params) {
+		return true
+	}
 	if method != "session/update" {
 		return strings.HasPrefix(method, "_") // an extension, which the protocol says to ignore
 	}
@@ -28,6 +31,13 @@ func (c *conn) Notified(method string, params json.RawMessage) bool {
 	stdio.Decode(params, &n)
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if n.Update.Type == "available_commands_update" {
+		c.commands = []string{}
+		for _, command := range n.Update.AvailableCommands {
+			c.commands = append(c.commands, "/"+command.Name)
+		}
+		c.listed.End(nil)
+	}
 	if c.session == "" {
 		return true
 	}
@@ -46,6 +56,18 @@ func (c *conn) Notified(method string, params json.RawMessage) bool {
 		c.said, c.denied = true, false
 	}
 	return understood
+}
+
+// retrying reports a retry, if that is what a notification or a record of the agent's log tells of.
+func (c *conn) retrying(method string, params json.RawMessage) bool {
+	if c.agent.Retry == nil {
+		return false
+	}
+	reason := c.agent.Retry(method, params)
+	if reason != "" {
+		c.host.Emit(harness.Retrying(reason))
+	}
+	return reason != ""
 }
 
 // inputLag is how long a request waits for its call's input, which some agents send just after it.
@@ -68,9 +90,15 @@ func (c *conn) Asked(method string, params json.RawMessage) func(context.Context
 	stdio.Decode(params, &p)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	call := c.updates.call(p.ToolCall)
+	// A request of no kind about a call of a known kind asks for something more, such as a folder, and has its own input.
+	asked, before := p.ToolCall, c.updates.calls[p.ToolCall.ToolCallID]
+	extra := asked.Kind == "other" && before != nil && before.Kind != "" && before.Kind != "other"
+	if extra {
+		asked = update{ToolCallID: asked.ToolCallID, Locations: asked.Locations}
+	}
+	call := c.updates.call(asked)
 	known := call.known
-	if call.RawInput != nil || call.Kind != "other" || c.agent.NameInID {
+	if call.RawInput != nil || call.Kind != "other" && !extra || c.agent.NameInID {
 		known = nil
 	}
 	return func(ctx context.Context) any {
@@ -80,7 +108,7 @@ func (c *conn) Asked(method string, params json.RawMessage) func(context.Context
 			case <-time.After(inputLag):
 			}
 		}
-		verdict := c.permit(ctx, call)
+		verdict := c.permit(ctx, call, p.ToolCall.RawInput)
 		// Never an "always": it would change the agent's settings, and hide later calls from the queue.
 		kind := map[harness.Verdict]string{harness.Approved: "allow_once", harness.Denied: "reject_once"}[verdict]
 		for _, o := range p.Options {
@@ -92,8 +120,11 @@ func (c *conn) Asked(method string, params json.RawMessage) func(context.Context
 	}
 }
 
-func (c *conn) permit(ctx context.Context, call *call) harness.Verdict {
+func (c *conn) permit(ctx context.Context, call *call, input json.RawMessage) harness.Verdict {
 	c.mu.Lock()
+	if call.RawInput == nil {
+		call.merge(update{RawInput: input})
+	}
 	c.host.Emit(c.updates.progress(call, true)...)
 	r, free := call.request(c.spec), c.onlyReads(call) || c.writesWidgets(call)
 	c.mu.Unlock()
@@ -134,6 +165,7 @@ func (c *conn) writesWidgets(call *call) bool {
 	paths := call.paths()
 	return call.Kind == "edit" && len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool {
 		info, err := os.Lstat(path)
-		return path != filepath.Clean(path) || !slices.Contains(c.spec.ApprovePaths, filepath.Dir(path)) || err == nil && !info.Mode().IsRegular()
+		inside := path == filepath.Clean(path) && slices.Contains(c.spec.ApprovePaths, filepath.Dir(path))
+		return !inside || err == nil && !info.Mode().IsRegular()
 	})
 }

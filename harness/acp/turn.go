@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	"construct/harness"
 	"construct/harness/stdio"
@@ -27,8 +30,15 @@ func (c *conn) Turn(ctx context.Context, prompt string) error {
 	if c.agent.Audit != nil {
 		audit = c.agent.Audit(c.session)
 	}
+	if log := c.agent.Log; log != nil {
+		following, stop := context.WithCancel(ctx)
+		defer stop()
+		path := func() string { return log(c.session) }
+		go stdio.Follow(following, path, stdio.Size(path()), func(record []byte) { c.retrying("", record) })
+	}
+	prompt, command := c.escape(ctx, prompt)
 	c.mu.Lock()
-	c.usage, c.said, c.denied, c.updates.calls = usage{}, false, false, nil
+	c.usage, c.said, c.denied, c.updates.calls = usage{}, command, false, nil // a command need not answer
 	c.mu.Unlock()
 	c.ended.Reset()
 	c.host.Identify(c.session)
@@ -39,7 +49,7 @@ func (c *conn) Turn(ctx context.Context, prompt string) error {
 		if err == nil {
 			err = c.finish(result)
 		}
-		c.ended.End(err)
+		c.ended.End(c.explainLogin(err))
 	})
 	err := c.Await(ctx, c.ended, func() { c.Notify("session/cancel", map[string]string{"sessionId": c.session}) })
 
@@ -53,6 +63,34 @@ func (c *conn) Turn(ctx context.Context, prompt string) error {
 	}
 	c.host.Emit(harness.Spent(spent))
 	return err
+}
+
+// listTime bounds the wait for an agent's list of commands, which comes just after its session opens.
+const listTime = 3 * time.Second
+
+// escape keeps a prompt that only looks like a command, as one that starts with a path does, from being dropped as
+// an unknown one. It reports whether the prompt is one of the agent's commands.
+func (c *conn) escape(ctx context.Context, prompt string) (_ string, command bool) {
+	if !strings.HasPrefix(strings.TrimSpace(prompt), "/") {
+		return prompt, false
+	}
+	commands := func() []string {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return c.commands
+	}
+	if commands() == nil && !c.agent.PassesCommands {
+		select {
+		case <-c.listed:
+		case <-ctx.Done():
+		case <-time.After(listTime):
+		}
+	}
+	command = slices.Contains(commands(), strings.Fields(prompt)[0])
+	if command || c.agent.PassesCommands || commands() == nil {
+		return prompt, command
+	}
+	return "\u200b" + prompt, false // a space would be trimmed, and one of no width is not
 }
 
 // Busy implements stdio.Conn. Some agents give the input of a call, which announces it, only at its end.
@@ -76,7 +114,8 @@ func (c *conn) finish(result json.RawMessage) error {
 	stdio.Decode(result, &r)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch c.usage = cmp.Or(r.Usage, r.Meta.Usage); {
+	c.usage = cmp.Or(r.Usage, r.Meta.Usage)
+	switch {
 	case c.denied:
 		return errors.New("the agent stopped when its call was denied")
 	case r.StopReason != "end_turn":

@@ -17,6 +17,7 @@ type update struct {
 	Name                            string
 	Content, RawInput               json.RawMessage
 	RawOutput                       stdio.Text
+	AvailableCommands               []struct{ Name string }
 	Locations                       []struct{ Path string }
 	Used, Size                      int64
 }
@@ -133,6 +134,9 @@ func (c *call) request(spec harness.Spec) harness.Request {
 	}
 	if len(changes) == 0 && slices.Contains([]string{"edit", "delete", "move"}, c.Kind) && len(paths) > 0 {
 		r = r.Changing(spec, paths[0], cmp.Or(string(c.RawInput), text))
+	}
+	if c.Kind == "read" && len(paths) > 0 {
+		r.Summary = paths[0]
 	}
 	return r.Naming(spec, paths...)
 }

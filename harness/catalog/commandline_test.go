@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -165,7 +166,8 @@ func TestInteractiveGatesTellTheTruth(t *testing.T) {
 func TestRecognize(t *testing.T) {
 	for line, want := range map[string]string{
 		"claude --model mcp": "claude", "/h/.local/share/claude/versions/2.1.3 -c": "claude", "node /usr/bin/codex resume": "codex",
-		"node --max-old-space-size=9 /x/@google/gemini-cli/bundle/index.js": "gemini", "kimi-code": "kimi", "python3.12 /bin/aider": "aider", "agy": "antigravity",
+		"node --max-old-space-size=9 /x/@google/gemini-cli/bundle/index.js": "gemini", "kimi-code": "kimi", "/nix/store/x/bin/.claude-unwrapped": "claude",
+		".codex-wrapped_": "codex", "python3.12 /bin/aider": "aider", "agy": "antigravity",
 		"claude -p hello": "", "codex -m x exec hello": "", "pi --help": "", "vim claude": "", "node": "", "python3 pi.py": "", "./pi.sh": "",
 		"/bin/sh /x/bin/claude -c": "claude", "bash -lc claude": "", "bash -il": "", "": "",
 	} {
@@ -175,6 +177,41 @@ func TestRecognize(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%q is taken for %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestASignedOutAgentSaysHowToSignIn(t *testing.T) {
+	spec := tuiSpec(t)
+	spec.Command = []string{"/bin/sh", "-c", `read -r hello
+		echo '{"id":1,"result":{"authMethods":[{"id":"a","name":"Log in","description":"Run mybot login"}]}}'
+		read -r open
+		echo '{"id":2,"error":{"code":-32000,"message":"Nope"}}'`}
+	_, err := Find("acp").Run.Open(t.Context(), spec, new(recorder))
+	if err == nil || harness.FailureOf(err).Cause != harness.CauseAuth || !strings.Contains(err.Error(), "Run mybot login") {
+		t.Errorf("opening gave %v", err)
+	}
+}
+
+// A stand-in for the CLI prints its arguments as its failure.
+func TestHeadlessCommandLines(t *testing.T) {
+	for id, c := range map[string]struct{ args, has string }{
+		"claude":      {"--session-id OLD --worktree OLD --effort high", "--resume=ID --effort high"},
+		"pi":          {"--fork OLD --offline", "--session-id ID --offline"},
+		"antigravity": {"--conversation OLD", "--conversation ID"},
+		"aider":       {"", "--no-check-update --no-gitignore --no-show-release-notes --no-show-model-warnings"},
+		"muse":        {"", "--approval-mode never --user-input-auto-resolve"},
+		"prime-agent": {"--resume OLD", "--daemon-socket /"},
+	} {
+		spec := tuiSpec(t, strings.Fields(c.args)...)
+		spec.Command, spec.Resume = []string{"/bin/sh", "-c", `echo "$@" >&2; exit 1`, "cli"}, "ID"
+		putFile(t, spec, "sessions/other.jsonl", `{"id":"ID"}`)
+		driver, err := Find(id).Run.Open(t.Context(), spec, new(recorder))
+		if err == nil {
+			err = driver.Turn(t.Context(), "hello")
+		}
+		if line := fmt.Sprint(err); !strings.Contains(line, c.has) || strings.Contains(line, "OLD") {
+			t.Errorf("%s continues as: %s", id, line)
 		}
 	}
 }

@@ -123,10 +123,10 @@ func TestConversationsAreFound(t *testing.T) {
 	write(".claude/sessions/7.json", `{"sessionId":"`+uuid+`"}`)
 	w := harness.Watch{PID: 7, Spec: harness.Spec{Dir: home, Env: []string{"HOME=" + home}}}
 	for path, d := range map[string]observe.Dialect{
-		write(day+"/"+uuid+"/session.jsonl", fmt.Sprintf(route, 7)):                                 muse.Dialect(),
-		write("sessions/other-id.jsonl", `{"type":"session","id":"`+uuid+`"}`):                      primeagent.Dialect(),
-		write(".gemini/antigravity-cli/brain/"+uuid+"/.system_generated/logs/transcript.jsonl", ""): antigravity.Dialect(),
-		write(".claude/projects/-work/"+uuid+".jsonl", ""):                                          claude.Dialect("claude"),
+		write(day+"/"+uuid+"/session.jsonl", fmt.Sprintf(route, 7)):                                      muse.Dialect(),
+		write("sessions/other-id.jsonl", `{"type":"session","id":"`+uuid+`"}`):                           primeagent.Dialect(),
+		write(".gemini/antigravity-cli/brain/"+uuid+"/.system_generated/logs/transcript_full.jsonl", ""): antigravity.Dialect(),
+		write(".claude/projects/-work/"+uuid+".jsonl", ""):                                               claude.Dialect("claude"),
 	} {
 		if id := d.Current(w); id != uuid || d.Locate(w.Spec, id) != path {
 			t.Errorf("%s holds %q, in %q", d.ID, id, d.Locate(w.Spec, id))

@@ -65,6 +65,26 @@ func (s Syntax) Without(args []string, drop func(Word) bool) (kept []string) {
 	return kept
 }
 
+// Continuing returns the user's arguments less their choice of a conversation, once construct knows which it is.
+func (s Syntax) Continuing(spec harness.Spec) []string {
+	return s.Without(spec.Args, func(w Word) bool { return spec.Resume != "" && slices.Contains(s.Session, w.Flag) })
+}
+
+// WithoutFlags returns args without these flags and their values.
+func (s Syntax) WithoutFlags(args []string, flags ...string) []string {
+	return s.Without(args, func(w Word) bool { return slices.Contains(flags, w.Flag) })
+}
+
+// Value returns the last value that args give to any of the flags, or "".
+func (s Syntax) Value(args []string, flags ...string) (value string) {
+	for _, w := range s.Parse(args) {
+		if slices.Contains(flags, w.Flag) {
+			value = w.Value()
+		}
+	}
+	return value
+}
+
 // Chooses reports whether args choose the conversation.
 func (s Syntax) Chooses(args []string) bool {
 	return slices.ContainsFunc(s.Parse(args), func(w Word) bool { return slices.Contains(s.Session, w.Flag) })
@@ -96,9 +116,8 @@ func (s Syntax) Launcher(
 		}
 		batch := s.IsBatch(spec.Args)
 		if !batch && (again || spec.Resume != "") {
-			spec.Args = s.Without(spec.Args, func(w Word) bool {
-				return w.Flag == "" && !s.Operands || slices.Contains(s.Prompts, w.Flag) ||
-					spec.Resume != "" && slices.Contains(s.Session, w.Flag)
+			spec.Args = s.Without(s.Continuing(spec), func(w Word) bool {
+				return w.Flag == "" && !s.Operands || slices.Contains(s.Prompts, w.Flag)
 			})
 		}
 		l, err := build(ctx, &spec)

@@ -30,32 +30,36 @@ type Agent struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	wake    chan struct{}
-	latest  atomic.Pointer[verdict]
+	latest  atomic.Pointer[snapshot]
 	typing  typing
 	sending sync.Mutex // held while a prompt is being typed
 
-	mu         sync.Mutex // guards all below
-	mem        memory
-	remembered []byte
-	rules      *liveRules
-	screen     screen
-	status     status
-	box        inputBox
-	shows      harness.State // what the pane alone says
-	showsSince time.Time
-	active     time.Time // when the pane or the transcript last changed
-	draft      draft
-	own        *transcript
-	turn       turn
-	children   map[string]*child
-	search     search
-	title      string
-	gate       harness.Gate // as last reported
-	asks       []*hookAsk
-	calls      []harness.Request // recorded tool calls that have no result yet
-	dialog     *dialog
-	sighting   sighting
-	settled    time.Time // when the last request that the queue could answer left it
+	mu           sync.Mutex // guards all below
+	mem          memory
+	remembered   []byte
+	rules        *liveRules
+	screen       screen
+	status       status
+	box          inputBox
+	shows        harness.State // what the pane alone says
+	showsSince   time.Time
+	active       time.Time // when the pane or the transcript last changed
+	draft        draft
+	keys         keyRule   // as last read
+	heldTerminal bool      // it has had bracketed paste on
+	gauged       time.Time // when Gauge was last called
+	own          *transcript
+	turn         turn
+	children     map[string]*child
+	search       search
+	title        string
+	gate         harness.Gate // as last reported
+	asks         []*hookAsk
+	calls        []harness.Request // recorded tool calls that have no result yet
+	dialog       *dialog
+	sighting     sighting
+	notices      []string  // still to be stored
+	settled      time.Time // when the last request that the queue could answer left it
 }
 
 // memory is what must outlive a daemon crash.
@@ -75,16 +79,22 @@ type memory struct {
 	Context    harness.Context  `json:"context,omitzero"`
 	Cost       *float64         `json:"cost,omitempty"`
 
+	// Draft is the text in the input box if the cursor is before it, where it looks like a placeholder.
+	Draft string `json:"draft,omitempty"`
+	// Unsent says that text was typed and not entered, for an agent whose input box cannot be read.
+	Unsent bool `json:"unsent,omitempty"`
+
 	Expected       []harness.Request `json:"expected,omitempty"`
 	DialogKey      string            `json:"dialog_key,omitempty"`
 	DialogIdentity string            `json:"dialog_identity,omitempty"`
 }
 
-// verdict is the outcome of the last step, which can be read without waiting for the next.
-type verdict struct {
+// snapshot is the outcome of the last step, which can be read without waiting for the next.
+type snapshot struct {
 	readings []harness.Reading
 	hold     string
 	text     string // of the screen
+	submit   keys
 }
 
 // Observe starts to follow a program that speaks this dialect.
@@ -101,14 +111,17 @@ func start(a *Agent) *Agent {
 	w := a.watch
 	a.wake, a.children = make(chan struct{}, 1), map[string]*child{}
 	a.ctx, a.cancel = context.WithCancel(context.Background())
-	a.latest.Store(&verdict{readings: []harness.Reading{{Signal: "start"}}})
+	a.latest.Store(&snapshot{readings: []harness.Reading{{Signal: "start"}}})
 	if json.Unmarshal(w.Memory, &a.mem) != nil || a.mem.Began.IsZero() {
 		a.mem = memory{Began: time.Now(), Since: firstLaunch(w.Spec), ID: w.ID}
 		if w.ByHand {
 			a.mem.Began = a.mem.Began.Add(-noticeTime)
 			a.mem.Since = a.mem.Began
 		}
+		a.notices = a.dialect.notices(w)
 	}
+	a.draft.present, a.draft.last, a.typing.unsent = a.mem.Draft != "", a.mem.Draft, a.mem.Unsent
+	a.readKeys()
 	a.turn = turn{open: a.mem.Unrecorded, worked: true}
 	a.search.entered = a.mem.Began // the command line may have held a prompt
 	a.active = time.Now()
@@ -138,7 +151,7 @@ func (a *Agent) run() {
 
 // locked runs fn under the lock, unless the observer is closed, and stores what it changed.
 func (a *Agent) locked(fn func()) {
-	defer a.survive()
+	defer a.recoverPanic()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.ctx.Err() != nil {
@@ -151,8 +164,8 @@ func (a *Agent) locked(fn func()) {
 	}
 }
 
-// survive keeps a fault in following one agent from ending the daemon.
-func (a *Agent) survive() {
+// recoverPanic keeps a fault in following one agent from ending the daemon.
+func (a *Agent) recoverPanic() {
 	if p := recover(); p != nil {
 		slog.Error("following an agent", "session", a.watch.Spec.SessionID, "panic", p, "stack", string(debug.Stack()))
 	}
@@ -161,12 +174,15 @@ func (a *Agent) survive() {
 // step looks at everything once.
 func (a *Agent) step() {
 	a.rules.refresh()
+	a.announce()
 	a.look()
+	a.resume()
 	readings := a.paneReadings()
 	if state := readings[0].State; state != a.shows {
 		a.shows, a.showsSince = state, time.Now()
 	}
-	a.mem.Ready = a.mem.Ready || a.turn.open || a.shows == harness.Idle && (a.plain || time.Since(a.showsSince) >= settleTime) && !a.loading()
+	settled := a.shows == harness.Idle && (a.plain || time.Since(a.showsSince) >= settleTime)
+	a.mem.Ready = a.mem.Ready || a.turn.open || settled && !a.loading()
 	a.readTranscripts()
 	a.followTurn()
 	a.followAsks()
@@ -180,7 +196,8 @@ func (a *Agent) step() {
 func (a *Agent) look() {
 	view := a.pane.View()
 	// A pane keeps the last screen of the process before. An agent asks for pastes once it reads its own.
-	if !a.mem.Ready && !view.BracketedPaste && a.rules.Input != nil && (a.watch.ByHand || harness.Env(a.watch.Spec.Env).Get("CONSTRUCT_RESUME") != "") {
+	reused := a.watch.ByHand || harness.Env(a.watch.Spec.Env).Get("CONSTRUCT_RESUME") != ""
+	if reused && !a.mem.Ready && !view.BracketedPaste && a.rules.Input != nil {
 		view.Lines = nil
 	}
 	s := newScreen(view)
@@ -194,7 +211,7 @@ func (a *Agent) publish(readings []harness.Reading) {
 	if a.rules.err != nil {
 		readings = append(readings, harness.Reading{State: harness.Unknown, Signal: "your rules", Seen: a.rules.err.Error()})
 	}
-	now := &verdict{readings, a.hold(), a.screen.text}
+	now := &snapshot{readings, a.hold(), a.screen.text, a.keys.Submit}
 	was := a.latest.Swap(now)
 	if r, old := readings[0], was.readings[0]; r.State != old.State || r.Detail != old.Detail || r.Signal != old.Signal {
 		a.pane.Report(r)
@@ -252,6 +269,7 @@ func (a *Agent) Close(exited bool) {
 	a.locked(func() {
 		if exited {
 			a.readTranscripts()
+			a.storeEnd()
 			a.endChildren()
 			a.closeDialog("")
 			if a.turn.open && (a.turn.answered || a.turn.failure != "") {

@@ -2,10 +2,12 @@ package observe
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"construct/harness"
+	"construct/harness/files"
 )
 
 // Follow says which conversation the agent holds now and, if known, where its transcript is.
@@ -15,8 +17,13 @@ func (a *Agent) follow(id, path string) {
 	if id == a.mem.ID && (path == "" || path == a.mem.Path) {
 		return
 	}
+	if id == a.mem.ID && a.dialect.Moves && a.own != nil {
+		a.move(path)
+		return
+	}
 	if a.own != nil {
 		a.readOwn()
+		a.storeEnd()
 		if a.turn.open && !a.mem.Unrecorded {
 			a.endTurn()
 		}
@@ -27,6 +34,48 @@ func (a *Agent) follow(id, path string) {
 	}
 	a.own, a.mem.Path, a.mem.Offset = nil, path, 0
 	a.identify(id)
+}
+
+// move goes on reading the transcript in its new place.
+func (a *Agent) move(path string) {
+	a.release()
+	a.mem.Path, a.own.path = path, path
+	followed.Store(path, a)
+}
+
+// findMoved looks for a transcript that is no longer where it was.
+func (a *Agent) findMoved() {
+	if _, err := os.Stat(a.mem.Path); err == nil || time.Since(a.search.located) < searchInterval {
+		return
+	}
+	a.search.located = time.Now()
+	if path := a.dialect.Locate(a.watch.Spec, a.mem.ID); path != "" {
+		a.move(path)
+	}
+}
+
+// streamOf names a transcript's events. One that moves keeps its first path as that name, in a file that outlasts
+// the process, so that nothing is stored twice.
+func (a *Agent) streamOf(path string) string {
+	if !a.dialect.Moves {
+		return path
+	}
+	name := "stream-" + filepath.Base(path)
+	if first, _ := os.ReadFile(filepath.Join(a.watch.Spec.Dir, name)); len(first) > 0 {
+		return string(first)
+	}
+	_, _ = files.Save(a.watch.Spec, name, path) // it is needed only after a move and a restart
+	return path
+}
+
+// markStored records that the conversation can be resumed, so that its loss is noticed.
+func (a *Agent) markStored() {
+	spec := a.watch.Spec
+	spec.Resume = a.mem.ID
+	if !a.watch.ByHand && a.search.stored != spec.Resume && a.dialect.resumable(spec) {
+		a.search.stored = spec.Resume
+		files.MarkStored(spec, spec.Resume)
+	}
 }
 
 func (a *Agent) identify(id string) {
@@ -61,7 +110,8 @@ func (a *Agent) readTranscripts() {
 		a.readOwn()
 	}
 	a.readChildren()
-	if a.dialect.Title != nil && a.own != nil && time.Since(a.turn.noted) < searchTime && time.Since(a.search.titled) > titleInterval {
+	due := time.Since(a.turn.noted) < searchTime && time.Since(a.search.titled) > titleInterval
+	if due && a.dialect.Title != nil && a.own != nil {
 		a.search.titled = time.Now()
 		a.retitle(a.dialect.Title(a.watch.Spec, Conversation{a.mem.ID, a.mem.Path}))
 	}
@@ -78,7 +128,7 @@ func (a *Agent) collect() {
 }
 
 func (a *Agent) open(path string) *transcript {
-	return &transcript{path: path, stream: path, reader: a.dialect.NewReader(), since: a.mem.Since}
+	return &transcript{path: path, stream: a.streamOf(path), reader: a.dialect.NewReader(), since: a.mem.Since}
 }
 
 func (a *Agent) readOwn() {
@@ -92,6 +142,9 @@ func (a *Agent) readOwn() {
 		a.own = a.open(a.mem.Path)
 		a.own.offset, a.own.context.Window = a.mem.Offset, a.mem.Context.Window
 		followed.Store(a.mem.Path, a)
+	}
+	if a.dialect.Moves {
+		a.findMoved()
 	}
 	a.own.read(func(entry Entry, records []harness.Record) {
 		a.active = time.Now()
@@ -116,7 +169,13 @@ func (a *Agent) readOwn() {
 func (a *Agent) store(entry Entry, records []harness.Record) {
 	var kept []harness.Record
 	for _, r := range records {
+		a.storeEnd()
 		switch r.Type {
+		case harness.StateChanged:
+			a.turn.waiting = r.Detail
+			continue
+		case harness.UsageReported:
+			a.turn.spent = entry.Time
 		case harness.TurnStarted:
 			if a.startRecordedTurn(entry.Time) {
 				continue
@@ -125,24 +184,38 @@ func (a *Agent) store(entry Entry, records []harness.Record) {
 			if !a.turn.open {
 				continue
 			}
+			if a.dialect.LateCost && a.mem.Cost != nil && a.turn.spent.After(a.mem.Began) && len(records) == 1 {
+				a.turn.end = &heldEnd{r, time.Now(), a.own.offset}
+				continue
+			}
 			r.Event = a.closeTurn(r.Event)
 		case harness.Message:
+			if r.Role == harness.Assistant {
+				a.markStored()
+			}
 			if r.Role == harness.User && a.turn.prompt != "" && r.Text == a.turn.prompt {
 				a.turn.prompt = ""
 				continue
 			}
-		case harness.ToolUse:
-			if a.dialect.Request != nil && !a.dialect.RecordsAsks && a.turn.open {
-				a.calls = append(a.calls, a.describe(r.Event))
-			}
-		case harness.ToolResult:
-			a.calls = slices.DeleteFunc(a.calls, func(call harness.Request) bool { return call.Key == r.ID })
+		}
+		if a.turn.open {
+			a.trackCall(r.Event)
 		}
 		a.turn.note(r)
 		kept = append(kept, r)
 	}
 	if len(kept) > 0 {
 		a.pane.Emit(kept...)
+	}
+}
+
+// trackCall keeps the list of the calls that a dialog may be about.
+func (a *Agent) trackCall(e harness.Event) {
+	switch {
+	case e.Type == harness.ToolUse && a.dialect.Request != nil && !a.dialect.RecordsAsks:
+		a.calls = append(a.calls, a.describe(e))
+	case e.Type == harness.ToolResult:
+		a.calls = slices.DeleteFunc(a.calls, func(call harness.Request) bool { return call.Key == e.ID })
 	}
 }
 
@@ -176,7 +249,7 @@ func (a *Agent) Gauge(model string, window int64, totalCost float64) {
 		if a.mem.Cost != nil && totalCost > *a.mem.Cost {
 			a.emit(harness.Spent(harness.Usage{CostUSD: totalCost - *a.mem.Cost}))
 		}
-		a.mem.Cost = &totalCost
+		a.mem.Cost, a.gauged = &totalCost, time.Now()
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"construct/harness"
+	"construct/harness/files"
 	"construct/harness/stdio"
 )
 
@@ -26,6 +27,10 @@ type Dialect struct {
 	Ends Ends
 	// Locate returns the path of a conversation's transcript, or "" while it has none.
 	Locate func(spec harness.Spec, id string) string
+	// Resumable reports whether the CLI can continue spec.Resume, where that differs from having a transcript.
+	Resumable func(spec harness.Spec) bool
+	// Moves says that a transcript may move to another folder, where it keeps its name.
+	Moves bool
 	// LoadsLate says that, when it resumes, it shows its input box before it has loaded the conversation.
 	// Loading it writes to the transcript.
 	LoadsLate bool
@@ -41,6 +46,15 @@ type Dialect struct {
 	Collect func(w harness.Watch) (Entry, error)
 	// Subagents lists a conversation's subagents, if its transcript does not. It may leave out those that skip accepts.
 	Subagents func(path string, skip func(id string, changed time.Time) bool) []Child
+
+	// OnlyJobs reports whether an agent that calls itself working between turns only has commands in the background.
+	OnlyJobs func(w harness.Watch, id string) bool
+	// LateCost says that the cost of a turn reaches Agent.Gauge a moment after the turn's end.
+	LateCost bool
+	// Bindings reads the keys that the user has changed in the CLI's own settings.
+	Bindings func(spec harness.Spec) Bindings
+	// Notices lists what the user should know about a session that starts in this way.
+	Notices func(spec harness.Spec) []string
 
 	// Request describes a tool call, for a CLI that records the call before it asks about it.
 	Request func(spec harness.Spec, call harness.Event) harness.Request
@@ -79,6 +93,7 @@ type Reader interface {
 type Entry struct {
 	Time time.Time
 	// Events may include TurnStarted and TurnEnded. A TurnEnded with no Status is judged by what the turn held.
+	// A harness.Waiting event becomes the detail of the state, and is not stored.
 	Events   []harness.Event
 	ID       string // the conversation's id
 	Title    string
@@ -122,13 +137,20 @@ func Millis(ms int64) time.Time {
 	return time.UnixMilli(ms)
 }
 
-// Stored returns the id of the conversation to continue, or "" if the CLI has no such transcript.
-// CLIs store a conversation at its first turn.
-func (d Dialect) Stored(spec harness.Spec) string {
-	if d.Locate(spec, spec.Resume) == "" {
-		return ""
+// Stored returns the id of the conversation to continue. It is "" for one that had no turn, which CLIs do not store,
+// and an error for one that has been lost.
+func (d Dialect) Stored(spec harness.Spec) (string, error) {
+	if d.resumable(spec) {
+		return spec.Resume, nil
 	}
-	return spec.Resume
+	return "", files.Lost(spec, d.ID)
+}
+
+func (d Dialect) resumable(spec harness.Spec) bool {
+	if d.Resumable != nil {
+		return d.Resumable(spec)
+	}
+	return d.Locate == nil || d.Locate(spec, spec.Resume) != ""
 }
 
 // DescribeCall is a Dialect.Request for a CLI whose tools take the commonly named fields.

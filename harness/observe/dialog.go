@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -106,7 +107,7 @@ func (a *Agent) offer(detail string) offer {
 		call, ok = a.mem.Expected[0], true
 	}
 	if !ok {
-		call, ok = callShown(lines, a.calls)
+		call, ok = a.recordedCall(lines)
 	}
 	if ok {
 		o.request, o.call, o.identity = call, call.Key, "call "+call.Key
@@ -119,7 +120,27 @@ func (a *Agent) offer(detail string) offer {
 		Input: once,
 	}
 	o.identity = fmt.Sprintf("text %x", sha256.Sum256([]byte(squeeze(o.request.Detail))))
+	o.request.InPane = a.rules.Dialog.Partial.matches(o.request.Detail) // nobody should approve what they cannot read
 	return o
+}
+
+// recordedCall picks the recorded call that a dialog is about. In a small pane an option may be all that shows of it.
+func (a *Agent) recordedCall(lines []string) (call harness.Request, ok bool) {
+	quoted := a.rules.Dialog.Subject.groups(a.screen.text)
+	if len(quoted) == 0 {
+		return callShown(lines, a.calls)
+	}
+	part := squeeze(strings.TrimRight(strings.Join(quoted[len(quoted)-1], ""), "… █"))
+	fitting := slices.DeleteFunc(slices.Clone(a.calls), func(call harness.Request) bool {
+		return call.Command == "" || !strings.Contains(squeeze(call.Command), part)
+	})
+	switch len(fitting) {
+	case 0:
+		return callShown(lines, a.calls)
+	case 1:
+		return fitting[0], true
+	}
+	return callShown(lines, fitting)
 }
 
 // options finds a dialog's keys by their labels, and returns the lines above them.
@@ -171,6 +192,9 @@ func fit(lines []string, call harness.Request) int {
 	most := 0
 	for i := range lines {
 		got := strings.TrimPrefix(squeeze(lines[i]), "$")
+		if start, cut := strings.CutSuffix(got, "…"); cut && strings.HasPrefix(want, start) {
+			most = max(most, len(start))
+		}
 		for j := i + 1; j < len(lines) && len(got) < len(want) && strings.HasPrefix(want, got); j++ {
 			if len(got) >= clueLength {
 				most = max(most, len(got))
@@ -185,11 +209,15 @@ func fit(lines []string, call harness.Request) int {
 			return len(want) + 1
 		}
 	}
-	if call.Kind == harness.EditRequest && !strings.ContainsAny(call.Summary, " \n") && slices.ContainsFunc(lines, func(line string) bool {
-		return slices.ContainsFunc(strings.Fields(line), func(word string) bool {
-			return filepath.Base(strings.TrimRight(word, ":?")) == filepath.Base(call.Summary)
-		})
-	}) {
+	if call.Kind != harness.EditRequest {
+		return most
+	}
+	if strings.Contains(squeeze(strings.Join(lines, "")), want+"?") { // the whole path, however it is wrapped
+		return len(want) + 1
+	}
+	name := regexp.MustCompile(`(?m)(?:^|[ /])` + regexp.QuoteMeta(strings.ToValidUTF8(filepath.Base(call.Summary), "")) +
+		`[:?]*(?: |$)`)
+	if name.MatchString(strings.Join(lines, "\n")) {
 		return max(most, 1)
 	}
 	return most
@@ -210,7 +238,7 @@ func (a *Agent) raise(o offer) {
 	d := &dialog{offer: o, opened: a.sighting.since, cancel: cancel}
 	a.dialog = d
 	go func() {
-		defer a.survive()
+		defer a.recoverPanic()
 		a.locked(func() {}) // the key is remembered by now
 		if decision, err := a.pane.Ask(ctx, o.request); err == nil {
 			a.answer(ctx, d, decision)
@@ -265,7 +293,8 @@ func (a *Agent) closeDialog(next string) {
 			}
 			a.pane.Withdraw(a.mem.DialogKey, v)
 		}
-		if d.cancel(); !d.request.InPane {
+		d.cancel()
+		if !d.request.InPane {
 			a.settled = time.Now()
 		}
 		asked := func(r harness.Request) bool { return r.Key == d.call && r.Key != next }

@@ -176,3 +176,14 @@ func TestAnAnsweredDialogThatOutlastsItsTurnBlocksNothing(t *testing.T) {
 		})
 	})
 }
+
+func TestADialogThatHidesItsCommandIsAnsweredOnlyInThePane(t *testing.T) {
+	onStage(t, func(s *stage) {
+		s.watch(worded("grok"))
+		s.write("log", "user hello\n")
+		s.show("[⚠ Action Required - grok]\n ┃ tidy up\n ┃ ← → narrow scope\n ┃ 2 (○) Yes, proceed\n ┃ 3 (○) No, reject")
+		if r := s.asked(); !r.InPane || r.Kind != harness.PaneRequest {
+			t.Errorf("the request is %+v", r.Request)
+		}
+	})
+}

@@ -21,7 +21,7 @@ var followed sync.Map
 
 func (a *Agent) release() { followed.CompareAndDelete(a.mem.Path, a) }
 
-// search is the hunt for the transcript that took the last prompt.
+// search is the search for the transcript that took the last prompt.
 type search struct {
 	entered  time.Time // when Enter was last pressed
 	prompt   string    // if construct typed it
@@ -29,6 +29,8 @@ type search struct {
 	looked   time.Time // when Recent was last called
 	asked    time.Time // Current
 	titled   time.Time // Title
+	located  time.Time // Locate, for a transcript that has moved
+	stored   string    // the conversation that is marked as stored
 }
 
 // hooksTell reports whether injected hooks say which conversation the agent holds, or may be about to.
@@ -58,7 +60,8 @@ func (a *Agent) discover() (found bool) {
 			continue
 		}
 		p := a.lastPrompt(c)
-		if !p.at.Before(s.entered.Truncate(time.Millisecond)) && a.enteredHere(p.text) && (best.Path == "" || p.at.Before(best.at)) {
+		recent := !p.at.Before(s.entered.Truncate(time.Millisecond))
+		if recent && a.enteredHere(p.text) && (best.Path == "" || p.at.Before(best.at)) {
 			best = p
 		}
 	}

@@ -35,3 +35,26 @@ func firstLaunch(spec harness.Spec) time.Time {
 	}
 	return info.ModTime()
 }
+
+// notices lists what the user should know about an agent that has just started.
+func (d Dialect) notices(w harness.Watch) (all []string) {
+	if w.ByHand {
+		return nil
+	}
+	if w.Spec.Resume != "" && !d.resumable(w.Spec) {
+		all = append(all, "this is a new conversation, since "+d.ID+" has nothing stored of the one before")
+	}
+	if d.Notices != nil {
+		all = append(all, d.Notices(w.Spec)...)
+	}
+	return all
+}
+
+// announce stores the notices. The last is also the state's detail until the first turn.
+func (a *Agent) announce() {
+	for _, text := range a.notices {
+		a.emit(harness.Noticed(text))
+		a.mem.Outcome = text
+	}
+	a.notices = nil
+}

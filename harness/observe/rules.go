@@ -2,6 +2,7 @@ package observe
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -43,6 +44,7 @@ type ruleSet struct {
 	Include []string    `toml:"include"` // built-in sets that apply after this one
 	Rules   []rule      `toml:"rule"`
 	Gates   []gateRule  `toml:"gate"`
+	Retry   *retryRule  `toml:"retry"`
 	Input   *inputRule  `toml:"input"`
 	Dialog  *dialogRule `toml:"dialog"`
 	Keys    *keyRule    `toml:"keys"`
@@ -66,11 +68,17 @@ type gateRule struct {
 	Screen *pattern     `toml:"screen"`
 }
 
+// retryRule finds what a working agent shows while it repeats a call to its provider.
+type retryRule struct {
+	Screen *pattern `toml:"screen"` // its groups say why
+}
+
 // inputRule finds the box in which prompts are typed.
 type inputRule struct {
 	Box         *pattern `toml:"box"`         // its group is what the box holds
 	Not         *pattern `toml:"not"`         // content that shows it to be a menu
 	Placeholder *pattern `toml:"placeholder"` // content of an empty box
+	Unknown     *pattern `toml:"unknown"`     // its group is a command that the agent has just said it does not have
 	Cursor      bool     `toml:"cursor"`      // it counts only while the cursor shows in it
 }
 
@@ -79,10 +87,13 @@ type dialogRule struct {
 	Start   *pattern `toml:"start"`
 	Approve *pattern `toml:"approve"` // its group is the key that allows the call once
 	Deny    *pattern `toml:"deny"`
+	Subject *pattern `toml:"subject"` // its group is a part of the command, as an option may quote it
+	Partial *pattern `toml:"partial"` // shows that the dialog may leave out some of what it asks about
 	Then    keys     `toml:"then"`
 }
 
 type keyRule struct {
+	Submit    keys `toml:"submit"`
 	Interrupt keys `toml:"interrupt"`
 	Clear     keys `toml:"clear"` // empties the input box
 }
@@ -96,6 +107,17 @@ func (p *pattern) UnmarshalText(text []byte) (err error) {
 }
 
 func (p *pattern) matches(text string) bool { return p != nil && p.MatchString(text) }
+
+// groups returns the groups of each match.
+func (p *pattern) groups(text string) (all [][]string) {
+	if p == nil {
+		return nil
+	}
+	for _, m := range p.FindAllStringSubmatch(text, -1) {
+		all = append(all, m[1:])
+	}
+	return all
+}
 
 // last returns the offsets of the last match and its groups, or nil.
 func (p *pattern) last(text string) []int {
@@ -160,6 +182,9 @@ func (set ruleSet) check() error {
 	if set.Input != nil && !oneGroup(set.Input.Box) {
 		return errors.New("input.box needs one group, around what the box holds")
 	}
+	if set.Retry != nil && set.Retry.Screen == nil {
+		return errors.New("retry needs a screen pattern")
+	}
 	if set.Dialog != nil && (!oneGroup(set.Dialog.Approve) || !oneGroup(set.Dialog.Deny)) {
 		return errors.New("dialog.approve and dialog.deny each need one group, around the key to press")
 	}
@@ -171,15 +196,8 @@ func (set ruleSet) over(names ...string) ruleSet {
 	for _, name := range names {
 		base := builtin(name)
 		set.Rules, set.Gates = slices.Concat(set.Rules, base.Rules), slices.Concat(set.Gates, base.Gates)
-		if set.Input == nil {
-			set.Input = base.Input
-		}
-		if set.Dialog == nil {
-			set.Dialog = base.Dialog
-		}
-		if set.Keys == nil {
-			set.Keys = base.Keys
-		}
+		set.Input, set.Dialog = cmp.Or(set.Input, base.Input), cmp.Or(set.Dialog, base.Dialog)
+		set.Keys, set.Retry = cmp.Or(set.Keys, base.Keys), cmp.Or(set.Retry, base.Retry)
 	}
 	return set
 }
@@ -208,6 +226,7 @@ func builtin(name string) ruleSet {
 type liveRules struct {
 	ruleSet
 	base    []string
+	ownKeys keyRule // those in the user's file
 	path    string
 	changed time.Time // of the user's file
 	err     error     // why the user's file is ignored
@@ -237,6 +256,7 @@ func (b *liveRules) refresh() {
 	for i := range own.Rules {
 		own.Rules[i].own = true
 	}
+	b.ownKeys, own.Keys = *cmp.Or(own.Keys, &keyRule{}), nil
 	b.ruleSet = own.over(slices.Concat(own.Include, b.base)...)
 }
 

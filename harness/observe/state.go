@@ -15,6 +15,8 @@ const (
 	settleTime  = 700 * time.Millisecond // some show their input box, and only then open a dialog over it
 )
 
+const jobDetail = "a job is running in the background"
+
 // status is the agent's own OSC 7501 record.
 type status struct {
 	state, kind, message, body string
@@ -106,6 +108,9 @@ func (a *Agent) starting() bool { return !a.mem.Ready && time.Since(a.mem.Began)
 
 func (a *Agent) withStatus(before, after []harness.Reading) []harness.Reading {
 	if r, ok := a.status.reading(); ok {
+		if r.State == harness.Working && !a.turn.open && a.dialect.OnlyJobs != nil && a.dialect.OnlyJobs(a.watch, a.mem.ID) {
+			r.State, r.Detail = harness.Idle, jobDetail
+		}
 		before = append(before, r)
 	}
 	return append(before, after...)
@@ -114,7 +119,7 @@ func (a *Agent) withStatus(before, after []harness.Reading) []harness.Reading {
 // judge puts what the queue and the transcript know in front of the pane's readings, where they know better.
 func (a *Agent) judge(pane []harness.Reading) []harness.Reading {
 	working := func(signal, seen string) []harness.Reading {
-		return append([]harness.Reading{{State: harness.Working, Signal: signal, Seen: seen}}, pane...)
+		return append([]harness.Reading{{State: harness.Working, Detail: a.retryDetail(), Signal: signal, Seen: seen}}, pane...)
 	}
 	switch state := pane[0].State; {
 	case len(a.asks) > 0, state == harness.Blocked && a.queueTells():
@@ -124,11 +129,32 @@ func (a *Agent) judge(pane []harness.Reading) []harness.Reading {
 	case a.turn.open && state != harness.Working && state != harness.Blocked:
 		return working("transcript", "a turn has not ended") // idle comes only once its answer is stored
 	case state == harness.Idle && !a.mem.Ready:
-		return append([]harness.Reading{{State: harness.Starting, Signal: "screen", Seen: "it has only just become ready"}}, pane...)
+		early := harness.Reading{State: harness.Starting, Signal: "screen", Seen: "it has only just become ready"}
+		return append([]harness.Reading{early}, pane...)
+	case state == harness.Idle && pane[0].Detail == jobDetail && a.mem.Outcome != "":
+		pane[0].Detail = a.mem.Outcome + "; " + jobDetail
 	case state == harness.Idle:
 		pane[0].Detail = cmp.Or(a.mem.Outcome, pane[0].Detail)
+	case state == harness.Working:
+		pane[0].Detail = cmp.Or(pane[0].Detail, a.retryDetail())
 	}
 	return pane
+}
+
+// retryDetail says why a working agent is repeating a call to its provider, if it is.
+func (a *Agent) retryDetail() string {
+	if a.turn.open && a.turn.waiting != "" {
+		return a.turn.waiting
+	}
+	if a.rules.Retry == nil {
+		return ""
+	}
+	const lines = 12 // a list of tasks or a tip may lie between it and the input box
+	shown := a.rules.Retry.Screen.groups(a.screen.foot(lines))
+	if len(shown) == 0 {
+		return ""
+	}
+	return harness.Retrying(strings.TrimSpace(strings.Join(shown[len(shown)-1], " "))).Detail
 }
 
 // queueTells reports whether the dialog on show is, was, or is about to be a request that the queue can answer.

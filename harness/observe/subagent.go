@@ -29,7 +29,8 @@ func (a *Agent) adopt(parent string, news []Child) {
 			a.children[n.ID] = c
 		}
 		c.ID, c.State = n.ID, cmp.Or(n.State, harness.Working)
-		c.Parent, c.Title, c.Path = cmp.Or(c.Parent, n.Parent, parent), cmp.Or(c.Title, n.Title), cmp.Or(c.Path, n.Path)
+		c.Parent, c.Title = cmp.Or(c.Parent, n.Parent, parent), cmp.Or(c.Title, n.Title)
+		c.Path = cmp.Or(n.Path, c.Path)
 		if !c.State.Ended() {
 			c.ended = time.Time{}
 		}
@@ -37,7 +38,8 @@ func (a *Agent) adopt(parent string, news []Child) {
 }
 
 func (a *Agent) readChildren() {
-	if a.dialect.Subagents != nil && a.mem.Path != "" && (a.shows != harness.Idle || len(a.mem.Children) > 0 || time.Since(a.active) < lateRecordTime) {
+	lively := a.shows != harness.Idle || len(a.mem.Children) > 0 || time.Since(a.active) < lateRecordTime
+	if lively && a.dialect.Subagents != nil && a.mem.Path != "" {
 		a.adopt("", a.dialect.Subagents(a.mem.Path, func(id string, changed time.Time) bool {
 			c := a.children[id]
 			return changed.Before(a.mem.Began) || c != nil && c.State.Ended()
@@ -49,7 +51,8 @@ func (a *Agent) readChildren() {
 		if parent := a.children[c.Parent]; parent != nil && parent.shown.ID == "" {
 			a.readChild(parent) // a row needs the one that it goes under
 		}
-		if a.readChild(c); !c.shown.State.Ended() {
+		a.readChild(c)
+		if !c.shown.State.Ended() {
 			live[id] = c.Child
 		}
 	}
@@ -68,11 +71,14 @@ func (a *Agent) readChild(c *child) {
 	}
 	var news []harness.Record
 	if c.transcript != nil {
+		c.transcript.path = c.Path // it may have moved
 		c.transcript.read(func(entry Entry, records []harness.Record) {
 			a.active = time.Now()
 			a.adopt(c.ID, entry.Children)
 			for _, r := range records {
+				a.trackCall(r.Event)
 				switch {
+				case r.Type == harness.StateChanged:
 				case r.Type == harness.TurnEnded && r.Status == harness.Failed:
 					c.State = harness.Errored
 				case r.Type == harness.TurnEnded && r.Status == harness.Cancelled:

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"construct/harness"
 	"construct/keymap"
@@ -39,19 +42,23 @@ func (a *Agent) followDraft() {
 	typedAt, unsent := a.typing.lastKey()
 	switch {
 	case a.rules.Input == nil:
-		d.present = unsent
+		d.present, a.mem.Unsent = unsent, unsent
 	case a.box.shown:
-		d.present = a.box.text != "" && (!a.box.atStart || d.present && (a.box.text == d.last || unsent && strings.HasSuffix(d.last, a.box.text)))
+		known := d.present && (a.box.text == d.last || unsent && strings.HasSuffix(d.last, a.box.text))
+		d.present, a.mem.Draft = a.box.text != "" && (!a.box.atStart || known), ""
 		if d.present {
 			d.last = a.box.text
+		}
+		if d.present && a.box.atStart {
+			a.mem.Draft = d.last
 		}
 	}
 	if d.returned && typedAt.After(d.since) {
 		d.returned = false
 	}
-	if d.returned && d.present && a.shows == harness.Idle && !a.turn.open && a.rules.Keys != nil {
+	if d.returned && d.present && a.shows == harness.Idle && !a.turn.open {
 		d.returned = false
-		_ = a.pane.Type(a.rules.Keys.Clear.events()...) // if it is refused the draft stays, and says why prompts wait
+		_ = a.pane.Type(a.keys.Clear.events()...) // if it is refused the draft stays, and says why prompts wait
 	}
 }
 
@@ -96,8 +103,11 @@ func (a *Agent) Submit(ctx context.Context, prompt string) error {
 	a.sending.Lock()
 	defer a.sending.Unlock()
 	obstacle, turns := "the agent has gone", 0
+	var submit keys
 	a.locked(func() {
 		a.step()
+		a.readKeys()
+		submit = a.keys.Submit
 		if obstacle = a.obstacle(); obstacle == "" {
 			a.draft.sending, a.draft.returned, turns = true, false, a.turn.number
 		}
@@ -109,11 +119,16 @@ func (a *Agent) Submit(ctx context.Context, prompt string) error {
 		a.draft.sending = false
 		a.step()
 	})
-	if err := a.pane.Type(keymap.Event{Kind: keymap.PasteEvent, Text: finished(prompt)}); err != nil {
-		return err
+	if len(submit) == 0 {
+		return a.errNoKey("submit")
 	}
 	started := func() bool { return a.turn.number > turns }
-	if err := a.enter(ctx, prompt, started); err != nil {
+	err := a.enter(ctx, prompt, started)
+	if errors.Is(err, errUnknownCommand) && startsWithPath(prompt) {
+		prompt = " " + prompt // which makes it no command
+		err = a.enter(ctx, prompt, started)
+	}
+	if err != nil {
 		return err
 	}
 	// A command such as /clear starts no turn, and some agents record none. The caller still waits for one.
@@ -125,10 +140,11 @@ func (a *Agent) Submit(ctx context.Context, prompt string) error {
 		return started() || a.recordless() && a.shows == harness.Working ||
 			brief && a.shows != harness.Working && time.Since(taken) > commandTime
 	})
-	var err error
 	a.locked(func() {
 		switch {
 		case started():
+		case a.unknownCommand(prompt):
+			err = unknownCommandError(prompt)
 		case command || worked || a.recordless():
 			a.startUnrecordedTurn(prompt)
 		default:
@@ -141,6 +157,44 @@ func (a *Agent) Submit(ctx context.Context, prompt string) error {
 // isCommand reports whether a prompt is for the CLI or its shell, rather than for the model.
 func isCommand(prompt string) bool {
 	return strings.HasPrefix(prompt, "/") || strings.HasPrefix(prompt, "!")
+}
+
+var errUnknownCommand = errors.New("the agent has no such command")
+
+func firstWord(prompt string) string {
+	if end := strings.IndexFunc(prompt, unicode.IsSpace); end >= 0 {
+		return prompt[:end]
+	}
+	return prompt
+}
+
+func unknownCommandError(prompt string) error {
+	return fmt.Errorf("%w: %s; to send it as text, put another word first", errUnknownCommand, firstWord(prompt))
+}
+
+func startsWithPath(prompt string) bool {
+	_, err := os.Lstat(firstWord(prompt))
+	return err == nil || strings.Count(firstWord(prompt), "/") > 1
+}
+
+// unknownCommand reports whether the agent says that it has no such command as the one that a prompt starts with.
+func (a *Agent) unknownCommand(prompt string) bool {
+	return a.rules.Input != nil && isCommand(prompt) &&
+		slices.ContainsFunc(a.rules.Input.Unknown.groups(a.screen.text), func(groups []string) bool {
+			return slices.Contains(groups, firstWord(prompt))
+		})
+}
+
+// withdraw takes a prompt that the agent did not take out of its input box, where it would hold up all others.
+// It reports whether the box is empty.
+func (a *Agent) withdraw(ctx context.Context, pasted string) bool {
+	a.locked(func() {
+		typedAt, _ := a.typing.lastKey()
+		if a.draft.present && a.box.shown && a.box.text == pasted && typedAt.Before(a.draft.since) {
+			_ = a.pane.Type(a.keys.Clear.events()...) // if it is refused the prompt stays
+		}
+	})
+	return a.await(ctx, echoTime, func() bool { return a.box.shown && !a.draft.present })
 }
 
 // unfinished finds a last word after which a CLI takes Enter for something else: a mention or a path that it
@@ -171,10 +225,15 @@ func (a *Agent) echoed(prompt string) bool {
 	return end != "" && strings.HasSuffix(before, end[max(0, len(end)-clueLength):])
 }
 
-// enter presses Enter after a paste, and again for as long as the prompt stays in the input box.
+// enter pastes a prompt and presses Enter, and again for as long as the prompt stays in the input box.
 // It never does so unless it sees the prompt there: a dialog may have opened in the meantime.
 func (a *Agent) enter(ctx context.Context, prompt string, started func() bool) error {
-	if !a.await(ctx, echoTime+time.Duration(len(prompt))*10*time.Microsecond, func() bool { return a.echoed(prompt) }) {
+	a.locked(func() { a.draft.since = time.Now() })
+	if err := a.pane.Type(keymap.Event{Kind: keymap.PasteEvent, Text: finished(prompt)}); err != nil {
+		return err
+	}
+	pasteTime := echoTime + time.Duration(len(prompt))*10*time.Microsecond
+	if !a.await(ctx, pasteTime, func() bool { return a.echoed(prompt) }) {
 		// If it does show later it is a draft, which holds the prompt back from being pasted twice.
 		return fmt.Errorf("%w: the agent did not show it", harness.ErrHeld)
 	}
@@ -189,27 +248,39 @@ func (a *Agent) enter(ctx context.Context, prompt string, started func() bool) e
 			return err
 		}
 		a.locked(func() {
-			if a.step(); try == 0 {
+			a.step()
+			if try == 0 {
 				pasted = a.box.text
 			}
 			switch {
 			case stays():
 				a.search.entered, a.search.prompt = time.Now(), prompt
-				err = a.pane.Type(keymap.Typed("Enter")...)
+				err = a.pane.Type(a.keys.Submit.events()...)
 			case try == 0:
 				err = errors.New("something opened in the agent as the prompt was typed, so it was left unsent in the input box")
 			}
 		})
-		seen := time.Now()
-		taken := func() bool {
+		entered, seen, refused := time.Now(), time.Now(), false
+		settled := func() bool {
 			if stays() {
 				seen = time.Now()
+				refused = time.Since(entered) > repaintTime && a.unknownCommand(prompt)
 			}
-			return started() || time.Since(seen) > 2*repaintTime // a box that is being redrawn is gone for a moment
+			// A box that is being redrawn is gone for a moment.
+			return refused || started() || time.Since(seen) > 2*repaintTime
 		}
-		if err != nil || a.rules.Input == nil || a.await(ctx, echoTime, taken) {
+		if err != nil || a.rules.Input == nil || a.await(ctx, echoTime, settled) && !refused {
 			return err
 		}
+		if refused && a.withdraw(ctx, pasted) {
+			return unknownCommandError(prompt)
+		}
+		if refused {
+			break
+		}
+	}
+	if a.withdraw(ctx, pasted) {
+		return errors.New("the agent did not take the prompt; its settings may give Enter another meaning")
 	}
 	return errors.New("the agent did not take the prompt, which is still in its input box")
 }
@@ -243,30 +314,4 @@ func (a *Agent) passOn(reason string) {
 			a.emit(harness.Trouble("the reason for the denial was not passed on: " + err.Error()))
 		}
 	}
-}
-
-// Interrupt implements harness.Observer.
-func (a *Agent) Interrupt() error {
-	var presses []keymap.Event
-	a.locked(func() {
-		a.step()
-		// At an idle prompt the same keys would open a menu, or quit.
-		if state := a.latest.Load().readings[0].State; state == harness.Idle || state == harness.Starting {
-			return
-		}
-		presses = keymap.Typed("C-c")
-		if a.rules.Keys != nil {
-			presses = a.rules.Keys.Interrupt.events()
-		}
-		a.draft.returned, a.draft.since = !a.draft.present, time.Now()
-	})
-	for i, press := range presses {
-		if i > 0 {
-			a.await(a.ctx, keyGap, func() bool { return false })
-		}
-		if err := a.pane.Type(press); err != nil {
-			return err
-		}
-	}
-	return nil
 }

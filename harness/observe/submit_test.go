@@ -3,11 +3,13 @@ package observe
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"construct/harness"
+	"construct/keymap"
 )
 
 func claudeDraft(text string) string { return strings.Replace(claudeBox, "▮", text, 1) }
@@ -93,10 +95,71 @@ func TestInterruptSparesAnIdleAgentAndClearsTheReturnedPrompt(t *testing.T) {
 		s.want("keys", s.typed)
 		s.write("log", "user hello\n")
 		s.show("{state=working}\n" + claudeBox)
-		_ = s.agent.Interrupt()
-		s.show("{state=idle}\n" + claudeDraft("hello▮"))
+		time.AfterFunc(time.Second, func() { s.draw("{state=idle}\n" + claudeDraft("hello▮")) })
+		if err := s.agent.Interrupt(); err != nil {
+			t.Fatal(err)
+		}
+		s.pass(time.Second)
 		s.pass(lateRecordTime)
 		s.want("keys", s.typed, "Esc", "Ctrl+C")
 		s.want("events", s.events, "turn_started", "message hello", "turn_ended cancelled")
 	})
+}
+
+func TestAnInterruptThatIsIgnoredFails(t *testing.T) {
+	onStage(t, func(s *stage) {
+		s.watch(worded("claude"))
+		s.write("log", "user hello\n")
+		s.show("{state=working}\n" + claudeBox)
+		if err := s.agent.Interrupt(); err == nil || !strings.Contains(err.Error(), "still working") {
+			t.Errorf("the interrupt gave %v", err)
+		}
+		s.want("keys", s.typed, "Esc", "Esc", "Esc")
+	})
+}
+
+func TestADraftHoldsPromptsAfterADaemonCrash(t *testing.T) {
+	for rules, screens := range map[string][]string{
+		"claude": {claudeBox, claudeDraft("half▮"), claudeDraft("▮half")}, // which then looks like a placeholder
+		"hermes": {"[✓ hermes]\n", "[✓ hermes]\nhalf"},                    // whose input box is not known
+	} {
+		onStage(t, func(s *stage) {
+			s.watch(Dialect{ID: rules})
+			s.show(screens[0])
+			s.agent.Typed(keymap.Typed("h")[0])
+			for _, screen := range screens[1:] {
+				s.show(screen)
+			}
+			s.watch(Dialect{ID: rules})
+			s.pass(2 * time.Second)
+			if err := s.agent.Submit(t.Context(), "x"); !errors.Is(err, harness.ErrHeld) || len(s.typed) > 0 {
+				t.Errorf("%s: a prompt over the draft gave %v, and the keys %q", rules, err, s.typed)
+			}
+			s.agent.Typed(keymap.Typed("C-u")[0])
+			s.show(screens[0])
+			if hold := s.agent.Hold(); hold != "" {
+				t.Errorf("%s: without the draft, prompts are held since %s", rules, hold)
+			}
+		})
+	}
+}
+
+func TestKeysFollowTheUsersBindings(t *testing.T) {
+	for _, c := range []struct {
+		own, usual string
+		bound      []string
+		want       string
+	}{
+		{usual: "enter", want: "[Enter]"},
+		{usual: "enter", bound: []string{"ctrl+s", "Return"}, want: "[Enter]"},
+		{usual: "enter", bound: []string{"hyperspace", "meta+enter"}, want: "[Alt+Enter]"},
+		{usual: "enter", bound: []string{"ctrl-x s"}, want: "[Ctrl+X s]"},
+		{usual: "esc esc", bound: []string{"f7"}, want: "[F7 F7]"},
+		{usual: "enter", bound: []string{}, want: "[]"},
+		{own: "f2", usual: "enter", bound: []string{}, want: "[F2]"},
+	} {
+		if got := fmt.Sprint(pick(parseBinding(c.own), parseBinding(c.usual), c.bound)); got != c.want {
+			t.Errorf("%+v gives %s", c, got)
+		}
+	}
 }

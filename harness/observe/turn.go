@@ -20,11 +20,35 @@ type turn struct {
 	began    time.Time
 	noted    time.Time // when its last record was read
 	last     harness.Source
-	prompt   string // already stored, though the transcript may yet repeat it
-	worked   bool   // the pane showed it
-	answered bool   // its last word was the agent's
+	prompt   string    // already stored, though the transcript may yet repeat it
+	worked   bool      // the pane showed it
+	answered bool      // its last word was the agent's
+	waiting  string    // why it makes no progress, if the transcript says
+	spent    time.Time // when the transcript last recorded usage
+	end      *heldEnd
 	failure  string
 	cause    harness.Cause // of failure, if the transcript gave one
+}
+
+// heldEnd is the recorded end of a turn, which waits for the turn's cost: whoever reads the result wants both.
+type heldEnd struct {
+	harness.Record
+	read   time.Time
+	offset int64 // in the transcript, of the line after it
+}
+
+// costLag is less than the time after a reply at which a CLI reports its cost, and more than a report of the cost
+// before that reply is still on its way.
+const costLag = 200 * time.Millisecond
+
+// storeEnd stores the end of the turn that was held, if one was.
+func (a *Agent) storeEnd() {
+	if end := a.turn.end; end != nil {
+		a.turn.end, end.Event = nil, a.closeTurn(end.Event)
+		a.mem.Offset = end.offset
+		a.turn.note(end.Record)
+		a.pane.Emit(end.Record)
+	}
 }
 
 func (t *turn) note(r harness.Record) {
@@ -32,6 +56,7 @@ func (t *turn) note(r harness.Record) {
 	switch r.Type {
 	case harness.Message, harness.ToolUse, harness.ToolResult:
 		t.answered, t.failure, t.cause = r.Role == harness.Assistant, "", ""
+		t.waiting = ""
 	case harness.ErrorReported:
 		t.failure, t.cause = r.Message, r.Cause
 	}
@@ -121,6 +146,13 @@ func (a *Agent) recordless() bool {
 
 // followTurn takes from the pane the starts and ends of turns that no transcript gives.
 func (a *Agent) followTurn() {
+	if end := a.turn.end; end != nil {
+		if a.gauged.Sub(a.turn.spent) < costLag && time.Since(end.read) < lateRecordTime {
+			a.active = time.Now()
+			return
+		}
+		a.storeEnd()
+	}
 	busy := a.shows == harness.Working || a.shows == harness.Blocked
 	if !a.turn.open {
 		if a.shows == harness.Working && a.recordless() && !a.draft.sending && (a.mem.Ready || a.status.state != "") {

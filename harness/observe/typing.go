@@ -33,6 +33,7 @@ func (a *Agent) Typed(e keymap.Event) {
 	}
 	defer a.Changed()
 	t, now, key := &a.typing, time.Now(), e.Key.Canonical()
+	submit := a.latest.Load().submit
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.key, t.keyAt, t.screen = key, now, a.latest.Load().text
@@ -41,7 +42,7 @@ func (a *Agent) Typed(e keymap.Event) {
 	}
 	t.last = now
 	switch {
-	case key == keymap.Key{Code: keymap.Enter}:
+	case len(submit) > 0 && key == submit[len(submit)-1].Canonical():
 		t.entered, t.unsent = now, false
 	case key.Mod == keymap.Ctrl && (key.Code == 'c' || key.Code == 'u'):
 		t.unsent = false

@@ -52,7 +52,8 @@ type kept struct {
 }
 
 func (k *kept) open(ctx context.Context) error {
-	conn, err := k.start(k.Spec(), k.Thread)
+	spec := k.Spec()
+	conn, err := k.start(spec, k.Thread)
 	if err != nil {
 		return err
 	}
@@ -60,6 +61,9 @@ func (k *kept) open(ctx context.Context) error {
 	defer cancel()
 	if err := conn.Open(ctx); err != nil {
 		conn.Stop()
+		if spec.Resume != "" && ctx.Err() == nil {
+			return fmt.Errorf("continuing the conversation %s: %w", spec.Resume, err)
+		}
 		return err
 	}
 	k.conn = conn

@@ -38,10 +38,11 @@ type message struct {
 	Method  string          `json:"method,omitempty"`
 	Params  json.RawMessage `json:"params,omitempty"`
 	Result  json.RawMessage `json:"result,omitempty"`
-	Error   *rpcError       `json:"error,omitempty"`
+	Error   *RPCError       `json:"error,omitempty"`
 }
 
-type rpcError struct {
+// RPCError is a peer's refusal of a request.
+type RPCError struct {
 	Code    int    `json:"code"`
 	Message string `json:"message"`
 	Data    Text   `json:"data,omitempty"`
@@ -49,7 +50,7 @@ type rpcError struct {
 
 const methodNotFound = -32601
 
-func (e *rpcError) Error() string {
+func (e *RPCError) Error() string {
 	if e.Data == "" {
 		return Cause(e.Message)
 	}
@@ -143,7 +144,7 @@ func (p *Peer) dispatch(m message) (understood bool) {
 	default:
 		reply := p.handler.Asked(m.Method, m.Params)
 		if reply == nil {
-			p.send(message{ID: m.ID, Error: &rpcError{Code: methodNotFound, Message: "construct does not offer " + m.Method}})
+			p.send(message{ID: m.ID, Error: &RPCError{Code: methodNotFound, Message: "construct does not offer " + m.Method}})
 			return false
 		}
 		go func() { p.send(message{ID: m.ID, Result: JSON(reply(p.life))}) }()

@@ -13,16 +13,17 @@ type Thread struct {
 	harness.Host
 	asks atomic.Int32
 
-	mu    sync.Mutex
-	spec  harness.Spec
-	told  string
-	model string
-	calls map[string]bool // that have no result yet
+	mu      sync.Mutex
+	spec    harness.Spec
+	told    string
+	model   string
+	noticed map[string]bool
+	calls   map[string]bool // that have no result yet
 }
 
 // NewThread starts to follow the conversation that spec describes.
 func NewThread(spec harness.Spec, host harness.Host) *Thread {
-	return &Thread{Host: host, spec: spec, calls: map[string]bool{}}
+	return &Thread{Host: host, spec: spec, calls: map[string]bool{}, noticed: map[string]bool{}}
 }
 
 // Spec returns how to start the next program, so that it continues the conversation.
@@ -52,6 +53,11 @@ func (t *Thread) Emit(events ...harness.Event) {
 			t.calls[e.ID] = true
 		case harness.ToolResult:
 			delete(t.calls, e.ID)
+		case harness.Notice: // each program that is started gives them again
+			if t.noticed[e.Message] {
+				continue
+			}
+			t.noticed[e.Message] = true
 		case harness.ModelReported:
 			if e.Model == "" || e.Model == t.model {
 				continue

@@ -39,6 +39,8 @@ func turn(spec harness.Spec, host harness.Host, prompt string) (oneshot.Turn, er
 	host.Identify(spec.SessionID)
 	args := slices.Concat([]string{
 		"--message-file", message, "--yes-always", "--no-stream", "--no-pretty",
+		// It would say yes to each of these questions too: upgrade itself, edit .gitignore, open a browser, send analytics.
+		"--no-check-update", "--no-gitignore", "--no-show-release-notes", "--no-show-model-warnings", "--no-analytics",
 		"--chat-history-file", filepath.Join(spec.Dir, "history.md"), "--restore-chat-history",
 	}, cmdline.Option("--model", spec.Model), spec.Args)
 	return oneshot.Turn{Command: stdio.For(spec, args...), Collect: findFailure}, err
@@ -47,7 +49,8 @@ func turn(spec harness.Spec, host harness.Host, prompt string) (oneshot.Turn, er
 // findFailure finds a model's error that no count of tokens follows. aider prints it and exits 0.
 func findFailure(output string) (_ []harness.Event, err error) {
 	for _, found := range regexp.MustCompile(`(?m)^(litellm\.\w+Error.*|Tokens: )`).FindAllString(output, -1) {
-		if err = nil; found != "Tokens: " {
+		err = nil
+		if found != "Tokens: " {
 			err = errors.New(found)
 		}
 	}

@@ -14,21 +14,22 @@ import (
 
 // Adapter is its row in the catalog.
 var Adapter = &harness.Adapter{
-	ID:          "amp",
-	Description: "Amp",
-	Binary:      "amp",
-	InstallPath: "/@ampcode/cli/",
-	InstallHint: "npm install -g @ampcode/cli",
-	Agent:       true,
-	TUI:         interactive,
-	Run:         headless,
+	ID:           "amp",
+	Description:  "Amp",
+	Binary:       "amp",
+	InstallPath:  "/@ampcode/cli/",
+	InstallHint:  "npm install -g @ampcode/cli",
+	LocationVars: []string{"XDG_DATA_HOME", "AMP_SETTINGS_FILE"},
+	Agent:        true,
+	TUI:          interactive,
+	Run:          headless,
 }
 
+// Amp asks about nothing unless the user adds a plugin that does.
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanUsage),
-		Gate:         harness.GatedByCLI,
-		GateFor:      cmdline.UngatedBy("--dangerously-allow-all"),
+		Gate:         harness.GatedByNobody,
 	},
 	Transport: harness.OneshotPerTurn,
 	Open: oneshot.Open(func(spec harness.Spec, host harness.Host, prompt string) (oneshot.Turn, error) {
@@ -47,8 +48,7 @@ var syntax = cmdline.Syntax{Batch: []string{"-x", "--execute", "login", "logout"
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: []harness.Capability{harness.CanPrompt},
-		Gate:         harness.GatedByCLI,
-		GateFor:      headless.GateFor,
+		Gate:         harness.GatedByNobody,
 	},
 	IsBatch: syntax.IsBatch,
 	Launch: syntax.Launcher(func(_ context.Context, spec *harness.Spec) (harness.Launch, error) {

@@ -34,7 +34,7 @@ func turn(spec harness.Spec, host harness.Host, prompt string) (oneshot.Turn, er
 	home := harness.Env(spec.Env).Get("HOME")
 	earlier := stdio.Size(Transcript(home, spec.Resume))
 	args := slices.Concat([]string{"-p", cmdline.Operand(prompt), "--log-file", log, "--dangerously-skip-permissions"},
-		cmdline.Option("--conversation", spec.Resume), spec.Args)
+		cmdline.Option("--conversation", spec.Resume), syntax.Continuing(spec))
 	return oneshot.Turn{Command: stdio.For(spec, args...), Collect: func(string) (events []harness.Event, err error) {
 		id := cmp.Or(spec.Resume, ConversationID(log))
 		host.Identify(id)

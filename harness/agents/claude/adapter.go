@@ -19,14 +19,15 @@ import (
 
 // Adapter is its row in the catalog.
 var Adapter = &harness.Adapter{
-	ID:          "claude",
-	Description: "Claude Code",
-	Binary:      "claude",
-	InstallPath: "/claude/versions/",
-	InstallHint: "npm install -g @anthropic-ai/claude-code",
-	AccountVar:  "CLAUDE_CONFIG_DIR",
-	Verified:    true,
-	Agent:       true,
+	ID:           "claude",
+	Description:  "Claude Code",
+	Binary:       "claude",
+	InstallPath:  "/claude/versions/",
+	InstallHint:  "npm install -g @anthropic-ai/claude-code",
+	AccountVar:   "CLAUDE_CONFIG_DIR",
+	Verified:     true,
+	LocationVars: []string{"CLAUDE_CODE_PROJECT_DIR_NAME", "CLAUDE_SECURESTORAGE_CONFIG_DIR"},
+	Agent:        true,
 	Markers: []string{
 		"CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_MESSAGING_*",
 		"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_PROJECT_DIR",
@@ -76,6 +77,12 @@ func Start(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
 		}
 		flags = append(flags, settings)
 	}
+	for _, text := range append(notices(spec), billingNotices(spec)...) {
+		host.Emit(harness.Noticed(text))
+	}
+	if spec.Resume != "" {
+		spec.Args = Syntax.WithoutFlags(Syntax.Continuing(spec), worktreeFlags...)
+	}
 	return connect(spec, host, flags)
 }
 
@@ -93,7 +100,7 @@ func hookFlag(spec *harness.Spec, id string) (string, error) {
 
 // WithoutSettings returns the arguments less any --settings.
 func WithoutSettings(args []string) []string {
-	return Syntax.Without(args, func(w cmdline.Word) bool { return w.Flag == "--settings" })
+	return Syntax.WithoutFlags(args, "--settings")
 }
 
 // Check refuses a scope that Claude would not enforce.
@@ -114,13 +121,22 @@ func Check(spec harness.Spec) error {
 // baseFlags returns the flags for the model, the gate, the scope and the injected tools.
 // Only --tools takes tools away: --allowedTools adds to what the user's settings allow.
 func baseFlags(spec harness.Spec) ([]string, error) {
-	scope := spec.Scope
+	scope, managed := spec.Scope, managesServers()
 	instructions, err := files.SaveSystemPrompt(spec)
 	flags := slices.Concat(
 		cmdline.Each("--model", spec.Model), cmdline.Each("--append-system-prompt-file", instructions),
 		cmdline.Each("--add-dir", scope.AddDirs...), cmdline.Each("--disallowedTools", scope.DenyTools...))
 	if tools, listed := toolset.Only(scope); listed {
-		flags = append(flags, "--tools="+strings.Join(tools, ","), "--strict-mcp-config")
+		flags = append(flags, "--tools="+strings.Join(tools, ","))
+		if managed {
+			flags = append(flags, "--disallowedTools=mcp__*")
+		} else {
+			flags = append(flags, "--strict-mcp-config")
+		}
+	}
+	if scope.Limited() {
+		flags = append(flags, "--setting-sources=user") // a repository's settings can run any command, as a hook
+		flags = append(flags, cmdline.Each("--disallowedTools", projectDenials(spec)...)...)
 	}
 	if spec.Gate {
 		flags = append(flags, "--permission-mode=default")
@@ -128,7 +144,7 @@ func baseFlags(spec harness.Spec) ([]string, error) {
 	for _, path := range spec.ApprovePaths {
 		flags = append(flags, "--allowedTools=Edit(/"+path+"/**)")
 	}
-	if mcp := spec.MCP; mcp != nil {
+	if mcp := spec.MCP; mcp != nil && !managed {
 		servers := map[string]map[string]cmdline.MCPCommand{"mcpServers": {mcp.Name: {Command: mcp.Command, Args: mcp.Args}}}
 		flags = append(flags, "--mcp-config="+string(stdio.JSON(servers)))
 		if free := cmdline.Prefixed("mcp__"+mcp.Name+"__", mcp.ReadOnlyTools); len(free) > 0 {
@@ -137,6 +153,9 @@ func baseFlags(spec harness.Spec) ([]string, error) {
 	}
 	return flags, err
 }
+
+// worktreeFlags make a new worktree. A conversation that is resumed returns to its own.
+var worktreeFlags = []string{"-w", "--worktree", "--tmux"}
 
 // Syntax is Claude's command line.
 var Syntax = cmdline.Syntax{
@@ -175,7 +194,11 @@ func Launch(spec harness.Spec, id string) (harness.Launch, error) {
 	flags, flagsErr := baseFlags(spec)
 	settings, err := hookFlag(&spec, id)
 	l := harness.Launch{Argv: append(flags, settings)}
-	switch stored := Dialect(id).Stored(spec); {
+	stored, lost := Dialect(id).Stored(spec)
+	if stored != "" {
+		spec.Args = Syntax.WithoutFlags(spec.Args, worktreeFlags...)
+	}
+	switch {
 	case stored != "" && !spec.Fork:
 		l.ID, l.Argv = stored, append(l.Argv, "--resume="+stored)
 	case stored != "":
@@ -186,5 +209,5 @@ func Launch(spec harness.Spec, id string) (harness.Launch, error) {
 		l.Argv = append(l.Argv, "--session-id="+l.ID)
 	}
 	l.Argv = append(l.Argv, spec.Args...)
-	return l, cmp.Or(flagsErr, err)
+	return l, cmp.Or(lost, flagsErr, err)
 }

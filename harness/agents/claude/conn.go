@@ -61,7 +61,7 @@ func (c *conn) control(subtype string) {
 	c.Send(r)
 }
 
-// getUsage asks what the conversation has cost: results give a total that runs across resumes and forks.
+// getUsage asks what the conversation has used: results give a total that runs across resumes and forks.
 const getUsage = "get_usage"
 
 func (c *conn) Open(ctx context.Context) error {
@@ -129,7 +129,8 @@ func (c *conn) handle(l line) (understood bool) {
 		c.forget(l.RequestID)
 	case l.Type == "control_response":
 		if l.Response.RequestID == getUsage {
-			c.stream.cost = l.Response.Response.Session.Cost
+			used := l.Response.Response.Session
+			c.stream.total = used.ModelUsage.total(used.Cost)
 			c.ready.End(nil)
 		}
 	case l.Type == "system" && l.Subtype == "session_state_changed":

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -28,11 +29,12 @@ func Dialect(id string) observe.Dialect {
 		ID:        id,
 		NewReader: func() observe.Reader { return &reader{} },
 		Locate:    func(spec harness.Spec, id string) string { return files.Find(Home(spec), "projects/*/%s.jsonl", id) },
-		Current: func(w harness.Watch) string {
-			var live struct{ SessionID string }
-			files.Load(filepath.Join(Home(w.Spec), "sessions", strconv.Itoa(w.PID)+".json"), &live)
-			return live.SessionID
-		},
+		Moves:     true, // with the tool EnterWorktree
+		Current:   func(w harness.Watch) string { return liveState(w, "").SessionID },
+		OnlyJobs:  func(w harness.Watch, id string) bool { return liveState(w, id).Status == "shell" },
+		LateCost:  true,
+		Bindings:  bindings,
+		Notices:   notices,
 		Subagents: subagents,
 		Request: func(spec harness.Spec, call harness.Event) harness.Request {
 			return describe(spec, call.Name, call.Input)
@@ -40,6 +42,27 @@ func Dialect(id string) observe.Dialect {
 		Hook:     handleHook,
 		HookAsks: true,
 	}
+}
+
+// processState is what a running Claude writes down about itself.
+type processState struct {
+	SessionID, Status string
+	UpdatedAt         int64
+}
+
+// liveState reads the state of the watched process or, if that only wraps Claude, the latest of this conversation.
+func liveState(w harness.Watch, id string) (s processState) {
+	dir := filepath.Join(Home(w.Spec), "sessions")
+	if files.Load(filepath.Join(dir, strconv.Itoa(w.PID)+".json"), &s) || id == "" {
+		return s
+	}
+	for _, path := range files.Glob(dir, "*.json") {
+		var other processState
+		if files.Load(path, &other) && other.SessionID == id && other.UpdatedAt >= s.UpdatedAt {
+			s = other
+		}
+	}
+	return s
 }
 
 func handleHook(ctx context.Context, a *observe.Agent, call harness.HookCall) ([]byte, error) {
@@ -65,7 +88,8 @@ func handleHook(ctx context.Context, a *observe.Agent, call harness.HookCall) ([
 				Window int64 `json:"context_window_size"`
 			} `json:"context_window"`
 		}
-		if stdio.Decode(call.Payload, &line); !a.Nested(call) {
+		stdio.Decode(call.Payload, &line)
+		if !a.Nested(call) {
 			a.Gauge(line.Model.ID, line.Context.Window, line.Cost.Total)
 		}
 	}
@@ -139,6 +163,7 @@ func (c *reader) Read(line []byte) (entry observe.Entry, ok bool) {
 		Timestamp                                   time.Time
 		IsMeta, IsCompactSummary, IsAPIErrorMessage bool
 		Message                                     Message
+		Error                                       stdio.Text
 		Origin                                      struct{ Kind string }
 		Attachment                                  struct {
 			Type, CommandMode string
@@ -155,7 +180,9 @@ func (c *reader) Read(line []byte) (entry observe.Entry, ok bool) {
 	case r.Type == "attachment" && r.Attachment.Type == "queued_command" && r.Attachment.CommandMode == "prompt":
 		entry.Events = []harness.Event{harness.Said(harness.User, string(r.Attachment.Prompt))}
 	case r.Type == "assistant" && r.IsAPIErrorMessage:
-		entry.Events = []harness.Event{harness.Trouble(r.Message.Text())}
+		trouble := harness.Trouble(r.Message.Text())
+		trouble.Cause = causes[string(r.Error)]
+		entry.Events = []harness.Event{trouble}
 	case r.Type == "assistant" && r.Message.Model != "<synthetic>":
 		entry.Events = c.replied(r.Message)
 	case r.Type == "system" && r.Subtype == "turn_duration":
@@ -176,7 +203,7 @@ func promptEvents(m Message, origin string) []harness.Event {
 		return []harness.Event{{Type: harness.TurnStarted}}
 	case strings.HasPrefix(text, "<command-message>"): // a skill or a custom command, which goes to the model
 		return observe.Prompted(strings.TrimSpace(tagged(text, "command-name") + " " + tagged(text, "command-args")))
-	case origin == "" && (strings.HasPrefix(text, "<command-") || strings.HasPrefix(text, "<local-command-") || strings.HasPrefix(text, "<bash-") || text == "/compact"):
+	case origin == "" && regexp.MustCompile(`\A(?:<(?:command|local-command|bash)-|/compact\z)`).MatchString(text):
 		return nil
 	}
 	return observe.Prompted(text)
@@ -193,8 +220,7 @@ func (c *reader) replied(m Message) []harness.Event {
 		c.reply, c.counted = m.ID, harness.Usage{}
 	}
 	events := append([]harness.Event{harness.Using(m.Model)}, m.Events()...)
-	all := m.Usage.Spent()
-	more := harness.Usage{Input: max(0, all.Input-c.counted.Input), Output: max(0, all.Output-c.counted.Output), Cached: max(0, all.Cached-c.counted.Cached)}
+	more := m.Usage.Spent().Since(c.counted)
 	if more != (harness.Usage{}) {
 		c.counted = c.counted.Plus(more)
 		events = append(events, harness.Spent(more), harness.Filled(m.Usage.InContext(), 0))

@@ -2,7 +2,6 @@ package claude
 
 import (
 	"construct/harness"
-	"construct/harness/files"
 	"construct/harness/hooks"
 	"construct/harness/stdio"
 )
@@ -12,7 +11,7 @@ var rooms = &harness.Rooms{
 	Needs: []harness.Moment{harness.AtStart, harness.AtEnd, harness.AtStep, harness.AtStop},
 	SettingsFiles: func(spec harness.Spec, project string) []string {
 		return []string{
-			Home(spec) + "/settings.json", files.Home(spec, "CLAUDE_CONFIG_DIR", "") + "/.claude.json",
+			Home(spec) + "/settings.json", stateFile(spec),
 			project + "/.claude/settings.json", project + "/.claude/settings.local.json", project + "/.mcp.json",
 		}
 	},

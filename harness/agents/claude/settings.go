@@ -2,11 +2,14 @@ package claude
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"construct/harness"
 	"construct/harness/cmdline"
@@ -34,9 +37,38 @@ func readSettings(source, cwd string) (Settings, error) {
 	return settings, json.Unmarshal(data, &settings)
 }
 
+const localSettings = ".claude/settings.local.json"
+
+// mainCheckout returns the root of the repository's main worktree, where Claude keeps its local settings.
+// Outside a repository it is the session's folder.
+func mainCheckout(spec harness.Spec) string {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	git := exec.CommandContext(ctx, "git", "worktree", "list", "--porcelain")
+	git.Dir, git.Env = spec.Cwd, spec.Env
+	out, _ := git.Output() // it prints nothing outside a repository
+	first, _, _ := strings.Cut(string(out), "\n")
+	return cmp.Or(strings.TrimPrefix(first, "worktree "), spec.Cwd)
+}
+
+// projectDenials returns the deny rules of the project's settings, so that a scope, which leaves those out,
+// allows nothing that they forbid.
+func projectDenials(spec harness.Spec) (rules []string) {
+	_, all, _ := UserSettings(harness.Spec{Cwd: spec.Cwd, Env: spec.Env, Args: []string{"--setting-sources=project,local"}})
+	for _, settings := range all {
+		var permissions struct{ Deny []string }
+		stdio.Decode(settings["permissions"], &permissions)
+		rules = append(rules, permissions.Deny...)
+	}
+	return rules
+}
+
 // UserSettings returns the settings in the arguments, and all that apply, the weakest first.
 func UserSettings(spec harness.Spec) (given Settings, all []Settings, err error) {
 	given, sources := Settings{}, "user,project,local"
+	if spec.Scope.Limited() {
+		sources = "user"
+	}
 	for _, w := range Syntax.Parse(spec.Args) {
 		switch w.Flag {
 		case "--setting-sources":
@@ -51,13 +83,18 @@ func UserSettings(spec harness.Spec) (given Settings, all []Settings, err error)
 			maps.Copy(given, more)
 		}
 	}
-	for _, file := range [][2]string{
+	type source struct{ name, path string }
+	places := []source{
 		{"user", filepath.Join(Home(spec), "settings.json")},
 		{"project", ".claude/settings.json"},
-		{"local", ".claude/settings.local.json"},
-	} {
+		{"local", localSettings},
+	}
+	if strings.Contains(sources, "local") {
+		places = append(places, source{"local", filepath.Join(mainCheckout(spec), localSettings)})
+	}
+	for _, file := range places {
 		// A broken file is for Claude to complain of.
-		if settings, err := readSettings(file[1], spec.Cwd); err == nil && strings.Contains(sources, file[0]) {
+		if settings, err := readSettings(file.path, spec.Cwd); err == nil && strings.Contains(sources, file.name) {
 			all = append(all, settings)
 		}
 	}

@@ -3,9 +3,9 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"math"
+	"fmt"
 	"strings"
+	"time"
 
 	"construct/harness"
 	"construct/harness/stdio"
@@ -28,7 +28,15 @@ type line struct {
 	Errors     []string
 	Usage      *Usage
 	Cost       float64 `json:"total_cost_usd"`
-	ModelUsage map[string]struct{ ContextWindow int64 }
+	ModelUsage modelUsage
+	Status     int `json:"api_error_status"`
+
+	Attempt    int
+	MaxRetries int `json:"max_retries"`
+	Limit      struct {
+		Status   string
+		ResetsAt int64
+	} `json:"rate_limit_info"`
 
 	RequestID string `json:"request_id"`
 	Request   struct {
@@ -40,10 +48,31 @@ type line struct {
 		RequestID string `json:"request_id"`
 		Response  struct {
 			Session struct {
-				Cost float64 `json:"total_cost_usd"`
+				Cost       float64    `json:"total_cost_usd"`
+				ModelUsage modelUsage `json:"model_usage"`
 			}
 		}
 	}
+}
+
+// modelUsage is what a conversation has used so far, by model. Unlike a result's usage, it includes subagents.
+type modelUsage map[string]struct {
+	InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens, ContextWindow int64
+}
+
+func (m modelUsage) total(cost float64) harness.Usage {
+	total := harness.Usage{CostUSD: cost}
+	for _, u := range m {
+		total = total.Plus(Usage{u.InputTokens, u.OutputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens}.Spent())
+	}
+	return total
+}
+
+// causes are Claude's codes for what a call to the model failed of.
+var causes = map[string]harness.Cause{
+	"rate_limit": harness.CauseQuota, "billing_error": harness.CauseQuota,
+	"authentication_failed": harness.CauseAuth, "oauth_org_not_allowed": harness.CauseAuth,
+	"overloaded": harness.CauseNetwork, "server_error": harness.CauseNetwork,
 }
 
 // Stream turns stream-json output into events. Amp prints the same records.
@@ -52,7 +81,9 @@ type Stream struct {
 	stdio.Progress
 
 	model   string
-	cost    float64 // what the conversation had cost at the last result
+	total   harness.Usage // of the conversation, at the last result
+	cause   harness.Cause // of this turn's failure
+	resets  time.Time     // when a usage limit that was reached is lifted
 	replies map[string]Usage
 	last    Usage
 }
@@ -79,14 +110,23 @@ func (s *Stream) handle(l line) (understood bool) {
 		s.model = l.Model
 		s.Host.Identify(l.SessionID)
 		s.Host.Emit(harness.Using(l.Model))
+	case l.Type == "system" && l.Subtype == "api_retry":
+		s.Host.Emit(harness.Retrying(fmt.Sprintf("%s, attempt %d of %d", l.Error, l.Attempt, l.MaxRetries)))
+	case l.Type == "rate_limit_event":
+		s.resets = time.Time{}
+		if l.Limit.Status == "rejected" && l.Limit.ResetsAt > 0 {
+			s.resets = time.Unix(l.Limit.ResetsAt, 0)
+		}
 	case l.Type == "system":
 		return l.Subtype == "status" || l.Subtype == "thinking_tokens"
 	case l.Type == "assistant" && l.Error != "": // Claude Code's own words for a failure, which the result repeats
+		s.cause = causes[string(l.Error)]
 	case l.Type == "assistant":
 		if s.replies == nil {
 			s.replies = map[string]Usage{}
 		}
-		if s.last = l.Message.Usage; l.Message.ID == "" {
+		s.last = l.Message.Usage
+		if l.Message.ID == "" {
 			s.Host.Emit(harness.Spent(s.last.Spent()))
 		} else {
 			s.replies[l.Message.ID] = s.last
@@ -111,12 +151,29 @@ func (s *Stream) result(l line) {
 	if l.Usage != nil && len(s.replies) > 0 {
 		spent = l.Usage.Spent() // a streamed reply does not know its own length
 	}
-	if l.Cost > 0 {
-		spent.CostUSD, s.cost = math.Round(max(0, l.Cost-s.cost)*1e9)/1e9, l.Cost
+	if total := l.ModelUsage.total(l.Cost); total != (harness.Usage{}) {
+		if total.Output < s.total.Output { // /clear starts the count again
+			s.total = harness.Usage{}
+		}
+		more := total.Since(s.total)
+		if len(l.ModelUsage) > 0 {
+			spent = more
+		}
+		spent.CostUSD, s.total = more.CostUSD, total
 	}
 	s.Host.Emit(harness.Spent(spent), harness.Filled(s.last.InContext(), l.ModelUsage[s.model].ContextWindow))
-	s.replies, s.Ended, s.Failure = nil, true, nil
+	s.Ended, s.Failure = true, nil
 	if l.IsError {
-		s.Failure = errors.New(cmp.Or(l.Result, string(l.Error), strings.Join(l.Errors, "; "), l.Subtype))
+		s.Failure = s.failure(l)
 	}
+	s.replies, s.cause = nil, ""
+}
+
+func (s *Stream) failure(l line) *harness.Failure {
+	message := cmp.Or(l.Result, string(l.Error), strings.Join(l.Errors, "; "), l.Subtype)
+	f := harness.Failing(cmp.Or(s.cause, harness.CauseOfStatus(l.Status)), message)
+	if f.Cause == harness.CauseQuota && s.resets.After(time.Now()) {
+		f.RetryAt = s.resets
+	}
+	return f
 }

@@ -16,19 +16,20 @@ import (
 
 // Adapter is its row in the catalog.
 var Adapter = &harness.Adapter{
-	ID:          "codex",
-	Description: "OpenAI Codex",
-	Binary:      "codex",
-	InstallPath: "/@openai/codex/",
-	InstallHint: "npm install -g @openai/codex",
-	AccountVar:  "CODEX_HOME",
-	Verified:    true,
-	Agent:       true,
-	Markers:     []string{"CODEX_THREAD_ID", "CODEX_SANDBOX*"},
-	Login:       login,
-	Rooms:       rooms,
-	TUI:         interactive,
-	Run:         headless,
+	ID:           "codex",
+	Description:  "OpenAI Codex",
+	Binary:       "codex",
+	InstallPath:  "/@openai/codex/",
+	InstallHint:  "npm install -g @openai/codex",
+	AccountVar:   "CODEX_HOME",
+	Verified:     true,
+	LocationVars: []string{"CODEX_SQLITE_HOME"},
+	Agent:        true,
+	Markers:      []string{"CODEX_THREAD_ID", "CODEX_SANDBOX*"},
+	Login:        login,
+	Rooms:        rooms,
+	TUI:          interactive,
+	Run:          headless,
 }
 
 var headless = &harness.Run{
@@ -135,7 +136,14 @@ var interactive = &harness.TUI{
 func launch(ctx context.Context, spec *harness.Spec) (l harness.Launch, _ error) {
 	// The subcommand goes first, since overrides on both sides of it do not add up.
 	args := spec.Args
-	switch stored := Dialect().Stored(*spec); {
+	stored, err := Dialect().Stored(*spec)
+	if err != nil {
+		return l, err
+	}
+	if stored != "" && cmdline.Passes(*spec, "--worktree") { // it has one already
+		args = append(syntax.WithoutFlags(args, "--worktree"), cmdline.Each("--cd", threadFolder(*spec))...)
+	}
+	switch {
 	case stored != "" && spec.Fork:
 		l.Argv = []string{"fork", stored}
 	case stored != "":

@@ -12,6 +12,7 @@ import (
 	"construct/harness"
 	"construct/harness/cmdline"
 	"construct/harness/files"
+	"construct/harness/observe"
 	"construct/harness/stdio"
 )
 
@@ -64,4 +65,18 @@ func withoutServers(ctx context.Context, spec harness.Spec) ([]string, error) {
 		}
 	}
 	return []string{"-c", "mcp_servers={" + strings.Join(off, ",") + "}"}, nil
+}
+
+// bindings reads [tui.keymap], in which the keys of an action replace its usual ones.
+func bindings(spec harness.Spec) observe.Bindings {
+	var config struct {
+		TUI struct{ Keymap map[string]map[string]any } // a key, or a list of them
+	}
+	files.ReadTOML(filepath.Join(home(spec), "config.toml"), &config)
+	keymap := config.TUI.Keymap
+	submit := keymap["composer"]["submit"]
+	if submit == nil {
+		submit = keymap["global"]["submit"]
+	}
+	return observe.Bindings{Submit: observe.KeyList(submit), Interrupt: observe.KeyList(keymap["chat"]["interrupt_turn"])}
 }

@@ -41,7 +41,7 @@ func connect(spec harness.Spec, host harness.Host, flags []string) (stdio.Conn, 
 type threadParams struct {
 	ThreadID     string         `json:"threadId,omitempty"`
 	ExcludeTurns bool           `json:"excludeTurns,omitempty"`
-	Cwd          string         `json:"cwd"`
+	Cwd          string         `json:"cwd,omitempty"`
 	Model        string         `json:"model,omitempty"`
 	Policy       string         `json:"approvalPolicy,omitempty"`
 	Instructions string         `json:"developerInstructions,omitempty"`
@@ -58,9 +58,11 @@ func (c *conn) Open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// A new thread is in the server's own folder. Naming that would mark it as trusted in the user's configuration.
 	method := "thread/start"
 	if c.spec.Resume != "" {
 		method, params.ThreadID, params.ExcludeTurns = "thread/resume", c.spec.Resume, true
+		params.Cwd = c.spec.Cwd
 	}
 	if c.spec.Fork {
 		method = "thread/fork"
@@ -75,7 +77,8 @@ func (c *conn) Open(ctx context.Context) error {
 	if err := c.Call(ctx, method, params, &opened); err != nil {
 		return err
 	}
-	if c.spec.Scope.ReadOnly && (opened.Sandbox.Type != "readOnly" || opened.Profile.ID != ReadOnlyProfile || opened.ApprovalPolicy != "never") {
+	confined := opened.Sandbox.Type == "readOnly" && opened.Profile.ID == ReadOnlyProfile && opened.ApprovalPolicy == "never"
+	if c.spec.Scope.ReadOnly && !confined {
 		return errors.New("codex did not take the read-only settings, so the run is refused; it may be too old, or bound by managed settings")
 	}
 	c.mu.Lock()
@@ -100,8 +103,8 @@ func (c *conn) settings(ctx context.Context) (threadParams, error) {
 		}
 	}
 	scope := c.spec.Scope
-	p := threadParams{Cwd: c.spec.Cwd, Model: c.spec.Model, Config: map[string]any{}}
-	if err := c.Call(ctx, "config/read", map[string]string{"cwd": p.Cwd}, &user); err != nil {
+	p := threadParams{Model: c.spec.Model, Config: map[string]any{}}
+	if err := c.Call(ctx, "config/read", map[string]string{"cwd": c.spec.Cwd}, &user); err != nil {
 		return p, err
 	}
 	if scope.SystemPrompt != "" {

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -19,6 +20,8 @@ import (
 // home is where Codex keeps its configuration and rollouts.
 func home(spec harness.Spec) string { return files.Home(spec, "CODEX_HOME", ".codex") }
 
+const rollouts = "sessions/*/*/*/rollout-*-%s.jsonl"
+
 // Dialect is OpenAI's Codex.
 func Dialect() observe.Dialect {
 	return observe.Dialect{
@@ -26,8 +29,13 @@ func Dialect() observe.Dialect {
 		NewReader: func() observe.Reader { return &reader{failed: map[string]bool{}} },
 		Ends:      observe.AllEnds,
 		Locate: func(spec harness.Spec, id string) string {
-			return files.Find(home(spec), "sessions/*/*/*/rollout-*-%s.jsonl", id)
+			return files.Find(home(spec), rollouts, id)
 		},
+		// Codex compresses the rollouts that have been idle for long, and unpacks one when it is resumed.
+		Resumable: func(spec harness.Spec) bool {
+			return files.Find(home(spec), rollouts, spec.Resume)+files.Find(home(spec), rollouts+".zst", spec.Resume) != ""
+		},
+		Bindings: bindings,
 		Recent: func(spec harness.Spec) []observe.Conversation {
 			return observe.Conversations(files.Glob(home(spec), "sessions/*/*/*/rollout-*.jsonl"))
 		},
@@ -63,6 +71,14 @@ func handleHook(_ context.Context, a *observe.Agent, call harness.HookCall) ([]b
 		a.Answered(r, harness.Approved)
 	}
 	return nil, nil
+}
+
+// threadFolder returns the folder in which the conversation to continue began.
+func threadFolder(spec harness.Spec) string {
+	var meta struct{ Payload struct{ Cwd string } }
+	first, _, _ := bytes.Cut(files.Head(files.Find(home(spec), rollouts, spec.Resume)), []byte("\n"))
+	stdio.Decode(first, &meta)
+	return meta.Payload.Cwd
 }
 
 func threadTitle(spec harness.Spec, c observe.Conversation) (title string) {

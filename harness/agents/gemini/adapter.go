@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,8 +64,26 @@ var headless = &harness.Run{
 			return nil, err
 		}
 		command := stdio.For(spec, slices.Concat([]string{"--acp"}, flags, spec.Args)...)
-		return acp.Start(spec, host, acp.Agent{Command: command, NameInID: true})
+		return acp.Start(spec, host, acp.Agent{Command: command, NameInID: true, PassesCommands: true, Retry: retryReason})
 	}),
+}
+
+// retryReason reads the thought with which Gemini says that it will call the model again.
+func retryReason(_ string, params json.RawMessage) string {
+	var n struct {
+		Update struct {
+			SessionUpdate string
+			Content       stdio.Content
+		}
+	}
+	if !bytes.Contains(params, []byte(`"[Retry `)) || !stdio.Decode(params, &n) {
+		return ""
+	}
+	m := regexp.MustCompile(`(?s)\A\[Retry (\d+)/(\d+)\] (.*)\. Retrying in`).FindStringSubmatch(n.Update.Content.Text)
+	if m == nil || n.Update.SessionUpdate != "agent_thought_chunk" {
+		return ""
+	}
+	return fmt.Sprintf("%s, attempt %s of %s", stdio.Cause(m[3]), m[1], m[2])
 }
 
 var modes = cmdline.PermissionModes{
@@ -141,7 +161,9 @@ var interactive = &harness.TUI{
 	Launch: syntax.Launcher(func(_ context.Context, spec *harness.Spec) (l harness.Launch, err error) {
 		spec.ApprovePaths = nil // its TUI would ask at every start whether to trust them
 		l.Argv, err = baseFlags(*spec)
-		if resumable(*spec) {
+		stored, lost := Dialect().Stored(*spec)
+		err = cmp.Or(lost, err)
+		if stored != "" {
 			l.ID, l.Argv = spec.Resume, append(l.Argv, "--resume="+spec.Resume)
 		} else if !syntax.Chooses(spec.Args) {
 			l.ID = uuid.NewString()

@@ -21,7 +21,9 @@ func Dialect() observe.Dialect {
 		NewReader: func() observe.Reader { return &reader{told: map[string]bool{}} },
 		Ends:      observe.NoEnds,
 		Locate:    chatPath,
+		Resumable: resumable,
 		LoadsLate: true,
+		Bindings:  bindings,
 		Recent: func(spec harness.Spec) []observe.Conversation {
 			var known struct{ Projects map[string]string }
 			files.Load(filepath.Join(home(spec), "projects.json"), &known)
@@ -128,7 +130,8 @@ func resumable(spec harness.Spec) bool { return hasReply(chatPath(spec, spec.Res
 // chatPath finds a conversation's file. A resume that is cut short leaves an empty one beside it, with the same id.
 func chatPath(spec harness.Spec, id string) (path string) {
 	for _, found := range slices.Backward(files.FindAll(home(spec), "tmp/*/chats/session-*-%s.jsonl", id[:min(len(id), 8)])) {
-		if path = found; hasReply(path) {
+		path = found
+		if hasReply(path) {
 			break
 		}
 	}

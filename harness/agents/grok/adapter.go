@@ -60,7 +60,10 @@ var headless = &harness.Run{
 		}
 		// A shared leader would run the tools with another session's environment.
 		args := slices.Concat([]string{"agent", "--no-leader"}, flags, spec.Args, []string{"stdio"})
-		return acp.Start(spec, host, acp.Agent{Command: stdio.For(spec, args...), Ready: "_x.ai/mcp_initialized"})
+		return acp.Start(spec, host, acp.Agent{
+			Command: stdio.For(spec, args...), Ready: "_x.ai/mcp_initialized", PassesCommands: true, Retry: retryReason,
+			Model: chosenModel(spec), // with its flag alone, it takes the default in place of a model that it does not know
+		})
 	}),
 }
 
@@ -91,6 +94,25 @@ func check(spec harness.Spec) error {
 		}
 	}
 	return toolset.Check(spec)
+}
+
+// chosenModel returns the model that the options or the arguments name, or "".
+func chosenModel(spec harness.Spec) string {
+	return cmp.Or(syntax.Value(spec.Args, "-m", "--model"), spec.Model)
+}
+
+// checkModel refuses a model that Grok does not list, in whose place its TUI would take the default.
+func checkModel(ctx context.Context, spec harness.Spec) error {
+	model := chosenModel(spec)
+	if model == "" {
+		return nil
+	}
+	out, _ := stdio.Output(ctx, stdio.For(spec, "models")) // without a list, its TUI says what is wrong
+	_, list, found := strings.Cut(string(out), "Available models:")
+	if found && !slices.Contains(strings.Fields(strings.ToLower(list)), strings.ToLower(model)) {
+		return fmt.Errorf("grok has no model %q; `grok models` lists those that it has", model)
+	}
+	return nil
 }
 
 // profile returns the flags for the model and the scope. Its two modes name the scope's flag differently.
@@ -131,14 +153,22 @@ var interactive = &harness.TUI{
 		Check:   check,
 	},
 	IsBatch: syntax.IsBatch,
-	Launch: syntax.Launcher(func(_ context.Context, spec *harness.Spec) (l harness.Launch, err error) {
+	Launch: syntax.Launcher(func(ctx context.Context, spec *harness.Spec) (l harness.Launch, err error) {
+		stored, lost := Dialect().Stored(*spec)
+		if err := cmp.Or(lost, checkModel(ctx, *spec)); err != nil {
+			return l, err
+		}
 		l.Argv, err = profile(*spec, "--agent")
-		stored := Dialect().Stored(*spec)
+		others := syntax.WithoutFlags(spec.Args, "-w", "--worktree", "--worktree-ref", "--ref")
+		if stored != "" && len(others) < len(spec.Args) { // it has a worktree already
+			spec.Args = append(syntax.WithoutFlags(others, "--cwd"), cmdline.Each("--cwd", sessionFolder(*spec))...)
+		}
 		l.Argv = append(l.Argv, cmdline.Each("--resume", stored)...)
 		if stored != "" && spec.Fork {
 			l.Argv, stored = append(l.Argv, "--fork-session"), ""
 		}
-		if l.ID = stored; stored == "" && !syntax.Chooses(spec.Args) {
+		l.ID = stored
+		if stored == "" && !syntax.Chooses(spec.Args) {
 			l.ID = uuid.NewString()
 			l.Argv = append(l.Argv, "--session-id="+l.ID)
 		}

@@ -46,6 +46,13 @@ func Dialect() observe.Dialect {
 	}
 }
 
+// sessionFolder returns the folder that the conversation to continue works in.
+func sessionFolder(spec harness.Spec) string {
+	var summary struct{ Info struct{ Cwd string } }
+	files.Load(filepath.Join(filepath.Dir(Dialect().Locate(spec, spec.Resume)), "summary.json"), &summary)
+	return summary.Info.Cwd
+}
+
 // reader reads a log of ACP updates, and of some that are Grok's own.
 type reader struct {
 	updates acp.Updates
@@ -79,12 +86,15 @@ func (g *reader) Read(line []byte) (entry observe.Entry, ok bool) {
 		entry.Events = append(append(g.updates.Flush(), observe.Prompted(u.Content.Text)...), harness.Using(u.Meta.ModelID))
 	case u.SessionUpdate == "turn_completed":
 		entry.Events = append(g.updates.Flush(), u.turnEnd()...)
-	case u.SessionUpdate == "retry_state" && u.Type != "retrying":
+	case u.retryReason() != "":
+		entry.Events = []harness.Event{harness.Retrying(u.retryReason())}
+	case u.SessionUpdate == "retry_state":
 		entry.Events = []harness.Event{harness.Trouble(stdio.Cause(cmp.Or(u.Message, u.Reason)))}
 	case u.SessionUpdate == "subagent_spawned":
 		entry.Children = []observe.Child{{Subagent: child}}
 	case u.SessionUpdate == "subagent_finished":
-		if child.State = harness.Done; u.Status == "failed" {
+		child.State = harness.Done
+		if u.Status == "failed" {
 			child.State = harness.Errored
 		}
 		entry.Children = []observe.Child{{Subagent: child}}
@@ -100,4 +110,21 @@ func (u update) turnEnd() (events []harness.Event) {
 	}
 	status := map[string]harness.Status{"end_turn": harness.Completed, "cancelled": harness.Cancelled}[u.StopReason]
 	return append(events, observe.TurnEnd(status, ""))
+}
+
+// retryReason says why Grok calls the model again, if that is what the update tells.
+func (u update) retryReason() string {
+	if u.SessionUpdate != "retry_state" || u.Type != "retrying" {
+		return ""
+	}
+	return cmp.Or(stdio.Cause(u.Reason), "the call failed")
+}
+
+// retryReason reads the same from a notification.
+func retryReason(method string, params json.RawMessage) string {
+	var n struct{ Update update }
+	if method != "_x.ai/session_notification" || !stdio.Decode(params, &n) {
+		return ""
+	}
+	return n.Update.retryReason()
 }

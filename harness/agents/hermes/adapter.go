@@ -16,13 +16,14 @@ import (
 
 // Adapter is its row in the catalog.
 var Adapter = &harness.Adapter{
-	ID:          "hermes",
-	Description: "Hermes Agent",
-	Binary:      "hermes",
-	InstallHint: "run the Hermes Agent installer, which puts hermes in ~/.local/bin",
-	AccountVar:  "HERMES_HOME",
-	Agent:       true,
-	Rooms:       rooms,
+	ID:           "hermes",
+	Description:  "Hermes Agent",
+	Binary:       "hermes",
+	InstallHint:  "run the Hermes Agent installer, which puts hermes in ~/.local/bin",
+	AccountVar:   "HERMES_HOME",
+	LocationVars: []string{"CONSTRUCT_HERMES_HOME"},
+	Agent:        true,
+	Rooms:        rooms,
 	Environ: func(env, _ harness.Env) harness.Env {
 		if home := env.Get("CONSTRUCT_HERMES_HOME"); home != "" {
 			return env.With("HERMES_HOME", home)
@@ -58,7 +59,7 @@ func turn(spec harness.Spec, host harness.Host, prompt string) (oneshot.Turn, er
 		args = append(args, "--resume", id, "--no-restore-cwd")
 	}
 	spec.Env = env
-	return oneshot.Turn{Command: stdio.For(spec, append(args, spec.Args...)...), Collect: func(string) ([]harness.Event, error) {
+	return oneshot.Turn{Command: stdio.For(spec, append(args, syntax.Continuing(spec)...)...), Collect: func(string) ([]harness.Event, error) {
 		after, err := store.Find(spec.Resume, tag)
 		if err != nil || after.ID == "" {
 			return nil, err

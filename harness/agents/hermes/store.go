@@ -31,7 +31,11 @@ type Session struct {
 func (s Store) Find(id, source string) (Session, error) {
 	where := "id = " + quote(id)
 	if id == "" {
-		where = "source = " + quote(source)
+		// A delegate has its parent's source too. It starts while that runs, and a continuation only once that has ended.
+		where = "source = " + quote(source) + ` AND NOT EXISTS (SELECT 1 FROM sessions AS parent
+			WHERE parent.id = sessions.parent_session_id
+			AND (parent.ended_at IS NULL OR parent.ended_at > sessions.started_at + 1
+				OR instr(sessions.model_config, '_delegate_from')))`
 	}
 	var rows []Session
 	err := s.query(&rows, `SELECT id, model, input_tokens + ifnull(cache_write_tokens, 0) AS input, output_tokens AS output,

@@ -3,6 +3,7 @@ package kimi
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -84,13 +85,15 @@ func start(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
 	command := stdio.For(spec, append([]string{"acp"}, spec.Args...)...)
 	return acp.Start(spec, host, acp.Agent{
 		Command: command, Model: spec.Model, Dirs: spec.Scope.AddDirs,
+		Log:   func(id string) string { return Wire(home(spec), id) },
+		Retry: func(_ string, record json.RawMessage) string { return retryReason(record) },
 		Audit: func(id string) func() (harness.Usage, error) { return Audit(home(spec), id) },
 	})
 }
 
 func turn(spec harness.Spec, host harness.Host, prompt string) (oneshot.Turn, error) {
 	flags, err := baseFlags(spec)
-	args := slices.Concat([]string{"--prompt=" + prompt, "--output-format=stream-json"}, flags, cmdline.Each("--session", spec.Resume), spec.Args)
+	args := slices.Concat([]string{"--prompt=" + prompt, "--output-format=stream-json"}, flags, cmdline.Each("--session", spec.Resume), syntax.Continuing(spec))
 	return oneshot.Turn{Command: stdio.For(spec, args...), Stream: &Stream{Host: host}}, err
 }
 
@@ -123,7 +126,10 @@ var interactive = &harness.TUI{
 	},
 	IsBatch: syntax.IsBatch,
 	Launch: syntax.Launcher(func(ctx context.Context, spec *harness.Spec) (l harness.Launch, err error) {
-		if spec.Resume = Dialect().Stored(*spec); spec.Fork && spec.Resume != "" {
+		if spec.Resume, err = Dialect().Stored(*spec); err != nil {
+			return l, err
+		}
+		if spec.Fork && spec.Resume != "" {
 			if spec.Resume, err = fork(ctx, *spec); err != nil {
 				return l, err
 			}

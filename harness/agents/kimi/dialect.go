@@ -78,12 +78,15 @@ func (reader) Read(line []byte) (entry observe.Entry, ok bool) {
 	say := func(events ...harness.Event) { entry.Events = events }
 	switch r.Type {
 	case "turn.prompt":
-		if say(harness.Event{Type: harness.TurnStarted}); r.Origin.Kind == "user" {
+		say(harness.Event{Type: harness.TurnStarted})
+		if r.Origin.Kind == "user" {
 			say(observe.Prompted(string(r.Input))...)
 		}
 	case "turn.ended":
 		status := map[string]harness.Status{"completed": harness.Completed, "cancelled": harness.Cancelled}[r.Reason]
 		say(observe.TurnEnd(cmp.Or(status, harness.Failed), r.Error.Message))
+	case "turn.step.retrying":
+		say(harness.Retrying(retryReason(line)))
 	case "llm.request":
 		say(harness.Using(r.Model))
 	case "usage.record":

@@ -3,6 +3,7 @@ package kimi
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"time"
 
@@ -48,11 +49,13 @@ func Audit(home, id string) func() (harness.Usage, error) {
 					Usage        Usage
 					Error        struct{ Message string }
 				}
-				switch stdio.Decode(record, &r); r.Type {
+				stdio.Decode(record, &r)
+				switch r.Type {
 				case "usage.record":
 					spent = spent.Plus(r.Usage.Spent())
 				case "turn.ended":
-					if ended, failure = true, nil; r.Reason == "failed" {
+					ended, failure = true, nil
+					if r.Reason == "failed" {
 						failure = errors.New(cmp.Or(r.Error.Message, "the turn failed"))
 					}
 				}
@@ -62,4 +65,16 @@ func Audit(home, id string) func() (harness.Usage, error) {
 			}
 		}
 	}
+}
+
+// retryReason says why Kimi calls the model again, if that is what a record of its log tells.
+func retryReason(record []byte) string {
+	var r struct {
+		Type, ErrorMessage         string
+		FailedAttempt, MaxAttempts int
+	}
+	if !stdio.Decode(record, &r) || r.Type != "turn.step.retrying" {
+		return ""
+	}
+	return fmt.Sprintf("%s, attempt %d of %d", r.ErrorMessage, r.FailedAttempt, r.MaxAttempts)
 }

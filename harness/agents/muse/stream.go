@@ -61,7 +61,8 @@ func (s *Stream) Read(line []byte) {
 	stdio.Decode(line, &r)
 	switch events := r.events(); {
 	case r.Type == "run.terminal.completed":
-		if s.Ended = true; r.Payload.Text != s.said {
+		s.Ended = true
+		if r.Payload.Text != s.said {
 			s.Host.Emit(harness.Said(harness.Assistant, r.Payload.Text))
 		}
 	case r.Type == "run.terminal.failed":

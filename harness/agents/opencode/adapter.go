@@ -3,6 +3,7 @@ package opencode
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,6 +25,7 @@ var Adapter = &harness.Adapter{
 	AccountVar:   "XDG_DATA_HOME",
 	Login:        login,
 	Verified:     true,
+	LocationVars: []string{"XDG_CONFIG_HOME", "OPENCODE_DB", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"},
 	Agent:        true,
 	Markers:      []string{"OPENCODE"},
 	WaitingHooks: []string{hooks.Ask},
@@ -59,14 +61,15 @@ func gateFor(spec harness.Spec) harness.Gate {
 }
 
 // meterScript is a plugin that writes down the usage of each call to the model. Over ACP opencode reports
-// only that of a turn's last call.
+// only that of a turn's last call, and nothing of retries.
 const meterScript = `import { appendFileSync } from "node:fs";
 export const Meter = async () => ({
-  event: async ({ event: { type, properties: { part } = {} } }) => {
+  event: async ({ event: { type, properties: { part, status } = {} } }) => {
+    if (status?.type === "retry") appendFileSync(%[1]s, JSON.stringify({ retry: status.message }) + "\n");
     if (type !== "message.part.updated" || part.type !== "step-finish") return;
     const { input, output, reasoning, cache } = part.tokens;
     const usage = { input: input + cache.write, output: output + reasoning, cached: cache.read, cost_usd: part.cost };
-    appendFileSync(%s, JSON.stringify(usage) + "\n");
+    appendFileSync(%[1]s, JSON.stringify(usage) + "\n");
   },
 });
 `
@@ -95,7 +98,17 @@ func start(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
 			return spent, err
 		}
 	}
-	return acp.Start(spec, host, acp.Agent{Command: stdio.For(spec, append([]string{"acp"}, spec.Args...)...), Model: spec.Model, Audit: audit})
+	return acp.Start(spec, host, acp.Agent{
+		Command: stdio.For(spec, append([]string{"acp"}, spec.Args...)...), Model: spec.Model, Audit: audit,
+		Log: func(string) string { return log },
+		Retry: func(method string, record json.RawMessage) string {
+			var r struct{ Retry string }
+			if method == "" {
+				stdio.Decode(record, &r)
+			}
+			return r.Retry
+		},
+	})
 }
 
 // pure reports whether opencode is told to load no plugins.
@@ -106,6 +119,10 @@ func pure(spec harness.Spec) bool {
 func check(spec harness.Spec) error {
 	if pure(spec) && (spec.Gate || spec.Scope.Limited() || len(spec.Scope.AddDirs) > 0) {
 		return errors.New("a gate or a scope needs a plugin in opencode; leave out --pure, and unset OPENCODE_PURE")
+	}
+	if plugins := projectPlugins(spec); len(plugins) > 0 && spec.Scope.Limited() {
+		return fmt.Errorf("opencode would run the repository's own plugin in %s, which no scope can limit; "+
+			"move that away, or use another harness", plugins[0])
 	}
 	return toolset.Check(spec)
 }

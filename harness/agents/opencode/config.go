@@ -52,7 +52,8 @@ func environ(spec harness.Spec, plugins ...string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if plugins = append(slices.Clone(plugins), gate); pure(spec) {
+	plugins = append(slices.Clone(plugins), gate)
+	if pure(spec) {
 		spec.MCP = nil // nothing would have its tools asked about
 	}
 	if spec.Scope.Limited() {
@@ -61,6 +62,9 @@ func environ(spec harness.Spec, plugins ...string) ([]string, error) {
 			return nil, err
 		}
 		plugins = append(plugins, guard)
+		// A repository's configuration can run any command, as a tool or a server. Its instructions go with it.
+		env = env.With("OPENCODE_DISABLE_PROJECT_CONFIG", "1")
+		config.add("instructions", inProject(spec, "AGENTS.md")...)
 	}
 	for _, path := range plugins {
 		config.add("plugin", (&url.URL{Scheme: "file", Path: path}).String())

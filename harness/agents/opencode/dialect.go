@@ -25,7 +25,7 @@ func plugin(spec harness.Spec) string {
 // Dialect is OpenCode. One that was started by hand has no plugin, and is known by its screen alone.
 func Dialect(byHand bool) observe.Dialect {
 	if byHand {
-		return observe.Dialect{ID: "opencode"}
+		return observe.Dialect{ID: "opencode", Bindings: bindings}
 	}
 	return observe.Dialect{
 		ID:        "opencode",
@@ -34,6 +34,7 @@ func Dialect(byHand bool) observe.Dialect {
 		Locate:    func(spec harness.Spec, _ string) string { return logPath(spec) },
 		Hook:      hooks.PluginHandler(describe),
 		HookAsks:  true,
+		Bindings:  bindings,
 	}
 }
 
@@ -79,7 +80,8 @@ func (reader) Read(line []byte) (entry observe.Entry, ok bool) {
 	case "title":
 		entry.Title = r.Text
 	case "error":
-		if say(harness.Trouble(cmp.Or(r.Text, r.Name))); r.Name == "MessageAbortedError" {
+		say(harness.Trouble(cmp.Or(r.Text, r.Name)))
+		if r.Name == "MessageAbortedError" {
 			say(observe.TurnEnd(harness.Cancelled, ""))
 		}
 	case "idle":

@@ -27,6 +27,7 @@ var Adapter = &harness.Adapter{
 	AccountVar:   "PI_CODING_AGENT_DIR",
 	Login:        login,
 	Verified:     true,
+	LocationVars: []string{"PI_CODING_AGENT_SESSION_DIR"},
 	Agent:        true,
 	WaitingHooks: []string{hooks.Ask},
 	TUI:          interactive,
@@ -70,6 +71,7 @@ func start(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
 		}
 		flags = append(flags, "-e", gate)
 	}
+	spec.Args = syntax.Continuing(spec)
 	return connect(spec, host, flags)
 }
 
@@ -93,6 +95,9 @@ func baseFlags(spec harness.Spec) ([]string, error) {
 			own = spec.MCP.Name
 		}
 		flags = append(flags, "--tools", strings.Join(append(tools, "mcp__"+own+"__*"), ","))
+	}
+	if scope.Limited() {
+		flags = append(flags, "--no-approve") // a repository's extensions can run any command
 	}
 	instructions, err := files.SaveSystemPrompt(spec)
 	if err != nil {
@@ -127,7 +132,8 @@ var interactive = &harness.TUI{
 	IsBatch:    syntax.IsBatch,
 	Launch: syntax.Launcher(func(_ context.Context, spec *harness.Spec) (l harness.Launch, err error) {
 		flags, err := baseFlags(*spec)
-		if err != nil {
+		_, lost := Dialect().Stored(*spec)
+		if err = cmp.Or(lost, err); err != nil {
 			return l, err
 		}
 		script, err := files.Save(*spec, "construct.js", extension(*spec, ungated(*spec)))

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"construct/harness"
+	"construct/harness/files"
 	"construct/harness/stdio"
 )
 
@@ -93,6 +94,7 @@ func (c *conn) handle(l line) (understood bool) {
 	case "response":
 		return c.replied(l)
 	case "agent_settled":
+		files.MarkStored(c.spec, c.id)
 		c.ended.End(c.stream.Failure)
 	case "extension_ui_request":
 		return c.dialog(l)
@@ -109,6 +111,11 @@ func (c *conn) replied(l line) (understood bool) {
 		c.ready.End(err)
 		c.ended.End(err)
 	case l.Command == "get_state":
+		// pi creates a conversation that it does not find.
+		if lost := files.Lost(c.spec, "pi"); lost != nil && l.Data.MessageCount == 0 {
+			c.ready.End(lost)
+			break
+		}
 		c.stream.window = l.Data.Model.ContextWindow
 		c.id = l.Data.SessionID
 		if c.spec.Resume != "" { // a new session is stored only at its first turn

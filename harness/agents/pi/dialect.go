@@ -23,11 +23,28 @@ func extension(spec harness.Spec, ungated []string) string {
 	return hooks.Plugin(extensionScript, hooks.PluginSettings{Self: spec.Self, Harness: "pi", Gate: spec.Gate, Ungated: ungated})
 }
 
+// home is where pi keeps its settings and conversations.
+func home(spec harness.Spec) string {
+	return spec.Abs(cmp.Or(syntax.Value(spec.Args, "--agent-dir"), files.Home(spec, "PI_CODING_AGENT_DIR", ".pi/agent")))
+}
+
+// bindings reads keybindings.json, in which the keys of an action replace its usual ones.
+func bindings(spec harness.Spec) observe.Bindings {
+	var keys map[string]any // a key, or a list of them
+	files.Load(filepath.Join(home(spec), "keybindings.json"), &keys)
+	return observe.Bindings{
+		Submit:    observe.KeyList(keys["tui.input.submit"]),
+		Interrupt: observe.KeyList(keys["app.interrupt"]),
+		Clear:     observe.KeyList(keys["app.clear"]),
+	}
+}
+
 // Dialect is the pi coding agent.
 func Dialect() observe.Dialect {
 	sessions := func(spec harness.Spec) string {
 		folder := "--" + strings.NewReplacer("/", "-", ":", "-").Replace(strings.TrimPrefix(files.RealCwd(spec), "/")) + "--"
-		return cmp.Or(harness.Env(spec.Env).Get("PI_CODING_AGENT_SESSION_DIR"), filepath.Join(files.Home(spec, "PI_CODING_AGENT_DIR", ".pi/agent"), "sessions", folder))
+		chosen := cmp.Or(syntax.Value(spec.Args, "--session-dir"), harness.Env(spec.Env).Get("PI_CODING_AGENT_SESSION_DIR"))
+		return spec.Abs(cmp.Or(chosen, filepath.Join(home(spec), "sessions", folder)))
 	}
 	return observe.Dialect{
 		ID:        "pi",
@@ -38,6 +55,7 @@ func Dialect() observe.Dialect {
 		},
 		Hook:     hooks.PluginHandler(describe),
 		HookAsks: true,
+		Bindings: bindings,
 	}
 }
 
@@ -67,13 +85,17 @@ func (p *Reader) Read(line []byte) (entry observe.Entry, ok bool) {
 		entry.Events = observe.Prompted(m.Text())
 	case m.Role == harness.Assistant:
 		entry.Events = append(append([]harness.Event{harness.Using(m.Model)}, m.Events()...), harness.Filled(m.InContext(), 0))
-		switch p.working = m.StopReason == "toolUse"; m.StopReason {
+		p.working = m.StopReason == "toolUse"
+		switch m.StopReason {
 		case "stop", "length":
 			entry.Events = append(entry.Events, observe.TurnEnd(harness.Completed, ""))
 		case "aborted":
 			entry.Events = append(entry.Events, observe.TurnEnd(harness.Cancelled, ""))
 		case "error": // it may try again, so the turn is over only when the pane says so
 			entry.Events = append(entry.Events, harness.Trouble(stdio.Cause(m.ErrorMessage)))
+			if cause := harness.Classify(m.ErrorMessage).Cause; cause != "" && cause != harness.CauseAuth {
+				entry.Events = append(entry.Events, harness.Retrying(m.ErrorMessage))
+			}
 		}
 	default:
 		entry.Events = m.Events()

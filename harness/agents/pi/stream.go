@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"construct/harness"
 	"construct/harness/stdio"
@@ -20,6 +21,7 @@ type line struct {
 	Success        bool
 	Data           struct {
 		SessionID, Disposition string
+		MessageCount           int
 		Model                  struct {
 			ID            string
 			ContextWindow int64
@@ -27,6 +29,9 @@ type line struct {
 	}
 
 	Method, Title, Placeholder string
+
+	Attempt, MaxAttempts int
+	ErrorMessage         string
 }
 
 // Stream turns pi's events into the common ones.
@@ -64,11 +69,13 @@ func (s *Stream) handle(l line) (understood bool) {
 			return false
 		}
 		s.message(m)
+	case "auto_retry_start":
+		s.Host.Emit(harness.Retrying(fmt.Sprintf("%s, attempt %d of %d", l.ErrorMessage, l.Attempt, l.MaxAttempts)))
 	case "agent_start":
 		s.Ended = false
 	case "agent_end":
 		s.Ended = true
-	case "agent_settled", "turn_start", "turn_end", "message_start", "queue_update", "entry_appended",
+	case "agent_settled", "turn_start", "turn_end", "message_start", "queue_update", "entry_appended", "auto_retry_end",
 		"tool_execution_start", "tool_execution_update", "tool_execution_end":
 	default:
 		return false
@@ -82,7 +89,8 @@ func (s *Stream) message(m Message) {
 		return
 	}
 	s.Host.Emit(harness.Using(m.Model), harness.Filled(m.InContext(), s.window))
-	if s.Failure = nil; m.StopReason == "error" || m.StopReason == "aborted" {
+	s.Failure = nil
+	if m.StopReason == "error" || m.StopReason == "aborted" {
 		s.Failure = errors.New(cmp.Or(m.ErrorMessage, "the reply ended with "+m.StopReason))
 	}
 }

@@ -19,6 +19,7 @@ var Adapter = &harness.Adapter{
 	Binary:       "claude",
 	InstallHint:  "npm install -g @anthropic-ai/claude-code, and set ZAI_API_KEY",
 	AccountVar:   "CLAUDE_CONFIG_DIR",
+	LocationVars: claude.Adapter.LocationVars,
 	Agent:        true,
 	WaitingHooks: claude.Adapter.WaitingHooks,
 	Tools:        claude.Adapter.Tools,

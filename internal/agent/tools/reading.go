@@ -194,6 +194,8 @@ func describe(e harness.Event) string {
 		return strings.TrimSpace(fmt.Sprintf("turn %d %s %s", e.Turn, e.Status, e.Message))
 	case harness.ErrorReported:
 		return "error: " + e.Message
+	case harness.Notice:
+		return "notice: " + e.Message
 	default:
 		return ""
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"construct/harness"
 	"construct/harness/catalog"
@@ -25,9 +26,26 @@ func clean(env harness.Env) harness.Env {
 	return env.Without(slices.Concat(outerMarkers, catalog.Markers())...)
 }
 
+// location returns a Recipe's Location.
+func location(a *harness.Adapter, inherited harness.Env) (entries []string) {
+	for _, name := range append([]string{a.AccountVar}, a.LocationVars...) {
+		if name != "" {
+			entries = append(entries, name+"="+inherited.Get(name))
+		}
+	}
+	return entries
+}
+
 // Environ returns the inherited environment, cleaned, under the profile's values and the session's own.
 func (r Recipe) Environ(c *config.Config, a *harness.Adapter, inherited harness.Env) (harness.Env, error) {
 	env := clean(inherited).Merge("TERM=xterm-256color", "COLORTERM=truecolor")
+	for _, entry := range r.Location {
+		name, value, _ := strings.Cut(entry, "=")
+		env = env.Without(name)
+		if value != "" {
+			env = append(env, entry)
+		}
+	}
 	if a.Environ != nil {
 		env = a.Environ(env, inherited)
 	}

@@ -16,9 +16,12 @@ import (
 
 // Recipe is what is stored so that a session can be started again in the same way.
 type Recipe struct {
-	Command  []string `json:"command,omitempty"`
-	Args     []string `json:"args,omitempty"`
-	Env      []string `json:"env,omitempty"` // from --env alone
+	Command []string `json:"command,omitempty"`
+	Args    []string `json:"args,omitempty"`
+	Env     []string `json:"env,omitempty"` // from --env alone
+	// Location holds the variables that say where the CLI keeps its account and conversations, as they were when the
+	// session was made. One that was not set has no value.
+	Location []string `json:"location,omitempty"`
 	Model    string   `json:"model,omitempty"`
 	Profile  string   `json:"profile,omitempty"`
 	Gate     bool     `json:"gate,omitempty"`
@@ -47,6 +50,7 @@ func Decide(c *config.Config, req api.CreateRequest, inherited harness.Env) (p P
 		Args: slices.Concat(own.Args, req.Args), Env: req.Env, Profile: req.Profile,
 		Model: cmp.Or(req.Model, c.Profiles[req.Profile].Model),
 		Gate:  req.Gate || own.Gate, AllowAll: req.AllowAll || own.AllowAll,
+		Location: location(p.Adapter, inherited),
 	}
 	env, err := p.Environ(c, p.Adapter, inherited)
 	if err != nil {

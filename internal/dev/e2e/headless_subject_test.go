@@ -76,7 +76,7 @@ func fakeSubject(t *testing.T, id, script string) *subject {
 }
 
 func (s *subject) pretend(script string) {
-	if s.id == "antigravity" || s.id == "aider" {
+	if s.id == "antigravity" || s.id == "aider" || s.id == "muse" {
 		s.options = []string{"--allow-all"}
 	}
 	s.Setenv("CONSTRUCT_"+strings.ToUpper(strings.ReplaceAll(s.id, "-", "_"))+"_BIN", s.Write(s.home("cli"), `#!/bin/sh

@@ -44,6 +44,7 @@ type tuiAgent struct {
 	cli     tuiCLI
 	model   *model.Server
 	session string
+	mode    []string // the options that choose the mode and the size
 }
 
 func eachTUI(t *testing.T, test func(t *testing.T, a *tuiAgent), only ...string) {
@@ -53,7 +54,7 @@ func eachTUI(t *testing.T, test func(t *testing.T, a *tuiAgent), only ...string)
 		}
 		t.Run(cli.id, func(t *testing.T) {
 			t.Parallel()
-			a := &tuiAgent{Rig: rig.New(t), cli: cli, model: model.Start(t)}
+			a := &tuiAgent{Rig: rig.New(t), cli: cli, model: model.Start(t), mode: []string{"--size", "100x32"}}
 			agents.Use(t, a.Rig, a.model.URL, cli.id)
 			t.Cleanup(func() {
 				if t.Failed() && a.session != "" {
@@ -63,6 +64,35 @@ func eachTUI(t *testing.T, test func(t *testing.T, a *tuiAgent), only ...string)
 			test(t, a)
 		})
 	}
+}
+
+// eachMode is eachTUI in a pane of the default size, and again headless.
+func eachMode(t *testing.T, test func(t *testing.T, a *tuiAgent), only ...string) {
+	for name, mode := range map[string][]string{"interactive": {"--size", "80x24"}, "headless": {"--mode", "headless"}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			eachTUI(t, func(t *testing.T, a *tuiAgent) {
+				a.mode = mode
+				test(t, a)
+			}, only...)
+		})
+	}
+}
+
+func (a *tuiAgent) headless() bool { return slices.Contains(a.mode, "headless") }
+
+// edit changes a file in the home, which need not exist.
+func (a *tuiAgent) edit(name string, change func(text string) string) {
+	text, _ := os.ReadFile(filepath.Join(a.Home, name))
+	a.Write(filepath.Join(a.Home, name), change(string(text)))
+}
+
+// said returns the messages of the session's events of one type.
+func (a *tuiAgent) said(kind harness.EventType) (messages []string) {
+	for _, e := range eventsOfType(a.Events(a.session), kind) {
+		messages = append(messages, e.Message)
+	}
+	return messages
 }
 
 func (a *tuiAgent) can(c harness.Capability) bool {
@@ -79,7 +109,7 @@ func (a *tuiAgent) start(options ...string) {
 	if a.cli.gate {
 		options = append([]string{"--gate"}, options...)
 	}
-	a.session = a.NewSession(slices.Concat([]string{"--size", "100x32"}, options, []string{a.cli.id}, args)...)
+	a.session = a.NewSession(slices.Concat(a.mode, options, []string{a.cli.id}, args)...)
 }
 
 // say sends a prompt, and checks the answer that the model is told to give.

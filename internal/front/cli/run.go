@@ -76,6 +76,8 @@ func (a *app) awaitRun(ctx context.Context, id string, stream, asJSON bool) erro
 		switch e.Type {
 		case harness.ApprovalRequested:
 			go a.mentionApproval(ctx, e.ID) // its reply comes behind the events that wait for this function
+		case harness.Notice:
+			notef("%s", e.Message)
 		case harness.TurnEnded:
 			return errTurnOver
 		}

@@ -28,3 +28,6 @@ func FreeSpace(dir string) (free uint64, known bool) {
 	err := unix.Statfs(dir, &disk)
 	return disk.Bavail * uint64(disk.Bsize), err == nil && disk.Blocks > 0
 }
+
+// Continue resumes the process group that pid leads.
+func Continue(pid int) error { return SignalGroup(pid, syscall.SIGCONT) }

@@ -21,6 +21,7 @@ const entries = {
   browser_preview: (e) => el("figure", e.image && el("img", { src: `data:image/png;base64,${e.image}`, alt: "" }), el("figcaption.muted", dotted(e.text, e.url))),
   turn_ended: (e) => e.status !== "completed" && el("p.errored", dotted(`Turn ${e.status}`, e.message)),
   error: (e) => el("p.errored", e.message),
+  notice: (e) => el("p.blocked", e.message),
 };
 
 export function transcript(holder, path, signal) {

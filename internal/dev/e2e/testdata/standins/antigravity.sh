@@ -17,5 +17,5 @@ case $prompt in *stumble*) echo 'no such luck' >&2; exit ;; esac
 		echo '{"step_index":3,"type":"RUN_COMMAND","status":"DONE","content":"ran-it"}' ;;
 	esac
 	echo '{"step_index":4,"type":"PLANNER_RESPONSE","status":"DONE","content":"'"$answer"'"}'
-} >>"$logs/transcript.jsonl"
+} >>"$logs/transcript_full.jsonl"
 echo "$answer"

@@ -1,4 +1,5 @@
 for prompt; do :; done
+[ "$(value_of --approval-mode "$@")" = never ] || exit 9 # the real one hangs
 seen=$HOME/muse-$(value_of --session-id "$@")
 [ -e "$seen" ] && answer=$remembered
 touch "$seen"
