@@ -17,10 +17,11 @@ func MarkStored(spec harness.Spec, id string) {
 	_, _ = Save(spec, storedName, id) // without it, the loss of the conversation is a notice and not an error
 }
 
-// Lost is for a caller that did not find spec.Resume. It returns an error if that conversation had been stored.
+// Lost is for a caller that did not find spec.Resume. It returns an error if that conversation had been stored,
+// or is to be forked.
 func Lost(spec harness.Spec, id string) error {
 	marked, _ := os.ReadFile(filepath.Join(spec.Dir, storedName))
-	if spec.Resume == "" || string(marked) != spec.Resume {
+	if spec.Resume == "" || string(marked) != spec.Resume && !spec.Fork {
 		return nil
 	}
 	return fmt.Errorf("cannot continue the conversation %s: %s no longer has it, or now has another account folder; "+

@@ -20,11 +20,14 @@ type Handler interface {
 	Asked(method string, params json.RawMessage) func(ctx context.Context) any
 }
 
+// Emitter takes the records that a Peer does not understand.
+type Emitter interface{ Emit(events ...harness.Event) }
+
 // Peer is a program that speaks JSON-RPC, a message to a line. What cannot be understood becomes a
 // provider event, and a record may be as large as harness.MaxRecord; the ACP SDK's connection allows neither.
 type Peer struct {
 	*Process
-	host    harness.Host
+	host    Emitter
 	handler Handler
 
 	mu      sync.Mutex
@@ -75,7 +78,7 @@ func Cause(text string) string {
 }
 
 // Dial starts a peer.
-func Dial(c Command, host harness.Host, handler Handler) (*Peer, error) {
+func Dial(c Command, host Emitter, handler Handler) (*Peer, error) {
 	p := &Peer{host: host, handler: handler, waiting: map[string]func(json.RawMessage, error){}}
 	p.mu.Lock() // it may speak before Start has returned
 	defer p.mu.Unlock()
@@ -83,6 +86,15 @@ func Dial(c Command, host harness.Host, handler Handler) (*Peer, error) {
 	p.Process, err = Start(c, Records(p.receive))
 	return p, err
 }
+
+// DialForCalls starts a peer that is only to be called. What it sends by itself is dropped.
+func DialForCalls(c Command) (*Peer, error) { return Dial(c, discard{}, discard{}) }
+
+type discard struct{}
+
+func (discard) Emit(...harness.Event)                                   {}
+func (discard) Notified(string, json.RawMessage) bool                   { return true }
+func (discard) Asked(string, json.RawMessage) func(context.Context) any { return nil }
 
 func (p *Peer) send(m message) {
 	m.Version = "2.0"

@@ -135,13 +135,16 @@ var interactive = &harness.TUI{
 
 func launch(ctx context.Context, spec *harness.Spec) (l harness.Launch, _ error) {
 	// The subcommand goes first, since overrides on both sides of it do not add up.
-	args := spec.Args
+	args := slices.Clone(spec.Args)
 	stored, err := Dialect().Stored(*spec)
 	if err != nil {
 		return l, err
 	}
 	if stored != "" && cmdline.Passes(*spec, "--worktree") { // it has one already
-		args = append(syntax.WithoutFlags(args, "--worktree"), cmdline.Each("--cd", threadFolder(*spec))...)
+		args = append(syntax.WithoutFlags(args, "--worktree", "-C", "--cd"), cmdline.Each("--cd", threadFolder(*spec))...)
+	}
+	if spec.Fork && syntax.Value(args, "-C", "--cd") == "" { // or it would offer its parent's folder
+		args = append(args, "--cd="+spec.Cwd)
 	}
 	switch {
 	case stored != "" && spec.Fork:

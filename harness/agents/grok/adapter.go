@@ -158,15 +158,16 @@ var interactive = &harness.TUI{
 		if err := cmp.Or(lost, checkModel(ctx, *spec)); err != nil {
 			return l, err
 		}
+		if stored != "" { // a conversation returns to the worktree that it has
+			spec.Args = syntax.WithoutFlags(spec.Args, "-w", "--worktree", "--worktree-ref", "--ref")
+		}
+		if spec.Fork {
+			if stored, err = fork(ctx, *spec); err != nil {
+				return l, err
+			}
+		}
 		l.Argv, err = profile(*spec, "--agent")
-		others := syntax.WithoutFlags(spec.Args, "-w", "--worktree", "--worktree-ref", "--ref")
-		if stored != "" && len(others) < len(spec.Args) { // it has a worktree already
-			spec.Args = append(syntax.WithoutFlags(others, "--cwd"), cmdline.Each("--cwd", sessionFolder(*spec))...)
-		}
 		l.Argv = append(l.Argv, cmdline.Each("--resume", stored)...)
-		if stored != "" && spec.Fork {
-			l.Argv, stored = append(l.Argv, "--fork-session"), ""
-		}
 		l.ID = stored
 		if stored == "" && !syntax.Chooses(spec.Args) {
 			l.ID = uuid.NewString()

@@ -2,6 +2,7 @@
 package kimi
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -54,7 +55,7 @@ var headless = &harness.Run{
 			if spec.Scope.ReadOnly && spec.Fork {
 				return errors.New("kimi cannot fork a read-only headless session")
 			}
-			return check(spec)
+			return cmp.Or(checkFork(spec), toolset.Check(spec))
 		},
 	},
 	Transport: harness.StructuredBidi,
@@ -97,7 +98,18 @@ func turn(spec harness.Spec, host harness.Host, prompt string) (oneshot.Turn, er
 	return oneshot.Turn{Command: stdio.For(spec, args...), Stream: &Stream{Host: host}}, err
 }
 
-func check(spec harness.Spec) error { return toolset.Check(spec) }
+// checkFork refuses a fork in another folder, which would go on working in its parent's.
+func checkFork(spec harness.Spec) error {
+	if !spec.Fork {
+		return nil
+	}
+	var state struct{ Cwd string }
+	files.Load(filepath.Join(Wire(home(spec), spec.Resume), "../../../state.json"), &state)
+	if state.Cwd != "" && state.Cwd != spec.Cwd && state.Cwd != files.RealCwd(spec) {
+		return errors.New("kimi cannot fork a conversation into another folder, such as a worktree of its own")
+	}
+	return nil
+}
 
 // baseFlags returns the flags for the model and the scope. A session keeps the agent that it began with.
 func baseFlags(spec harness.Spec) ([]string, error) {
@@ -123,6 +135,7 @@ var interactive = &harness.TUI{
 		),
 		Gate:    harness.GatedByConstruct,
 		GateFor: modes.Gate,
+		Check:   checkFork,
 	},
 	IsBatch: syntax.IsBatch,
 	Launch: syntax.Launcher(func(ctx context.Context, spec *harness.Spec) (l harness.Launch, err error) {

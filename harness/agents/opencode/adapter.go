@@ -52,7 +52,13 @@ var headless = &harness.Run{
 		Check:   check,
 	},
 	Transport: harness.StructuredBidi,
-	Open:      stdio.Keep(start),
+	Open: func(ctx context.Context, spec harness.Spec, host harness.Host) (harness.Driver, error) {
+		spec, err := fork(ctx, spec)
+		if err != nil {
+			return nil, err
+		}
+		return stdio.Keep(start)(ctx, spec, host)
+	},
 }
 
 func gateFor(spec harness.Spec) harness.Gate {
@@ -138,16 +144,17 @@ var syntax = cmdline.Syntax{
 var interactive = &harness.TUI{
 	Support: headless.Support,
 	IsBatch: syntax.IsBatch,
-	Launch: syntax.Launcher(func(_ context.Context, spec *harness.Spec) (l harness.Launch, err error) {
+	Launch: syntax.Launcher(func(ctx context.Context, spec *harness.Spec) (l harness.Launch, err error) {
 		script, err := files.Save(*spec, "construct.js", plugin(*spec))
 		if err != nil {
 			return l, err
 		}
 		spec.Env = harness.Env(spec.Env).Without("CONSTRUCT_OPENCODE_PID") // the plugin's mark, if the caller is an opencode
-		l = harness.Launch{ID: cmdline.Continued(*spec), Argv: slices.Concat(cmdline.Each("--model", spec.Model), cmdline.Each("--session", spec.Resume), spec.Args)}
-		if spec.Fork && spec.Resume != "" {
-			l.Argv = append(l.Argv, "--fork")
+		if *spec, err = fork(ctx, *spec); err != nil {
+			return l, err
 		}
+		l.ID = spec.Resume
+		l.Argv = slices.Concat(cmdline.Each("--model", spec.Model), cmdline.Each("--session", spec.Resume), spec.Args)
 		l.Env, err = environ(*spec, script)
 		return l, err
 	}),

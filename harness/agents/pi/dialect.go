@@ -49,7 +49,13 @@ func Dialect() observe.Dialect {
 	return observe.Dialect{
 		ID:        "pi",
 		NewReader: func() observe.Reader { return &Reader{} },
-		Locate:    func(spec harness.Spec, id string) string { return files.Find(sessions(spec), "*_%s.jsonl", id) },
+		Locate: func(spec harness.Spec, id string) string {
+			path := files.Find(sessions(spec), "*_%s.jsonl", id)
+			if path == "" && spec.Fork && id == spec.Resume { // a fork may be in another folder
+				return files.Find(home(spec), "sessions/*/*_%s.jsonl", id)
+			}
+			return path
+		},
 		Recent: func(spec harness.Spec) []observe.Conversation {
 			return observe.Conversations(files.Glob(sessions(spec), "*.jsonl"))
 		},

@@ -14,6 +14,7 @@ import (
 	"construct/internal/api"
 	"construct/internal/config"
 	"construct/internal/sys/paths"
+	"construct/internal/sys/proc"
 )
 
 // setting reads CONSTRUCT_<HARNESS>_<name>: the caller's value, else this process's.
@@ -39,7 +40,10 @@ func command(a *harness.Adapter, c *config.Config, env harness.Env, cwd string) 
 		words, remedy = []string{binary}, "correct "+binaryVar
 	case len(words) > 0:
 	case a.Kind == harness.KindShell || a.Kind == harness.KindSandbox:
-		words, remedy = []string{cmp.Or(env.Get("SHELL"), "/bin/sh")}, "correct SHELL"
+		words, remedy = []string{env.Get("SHELL")}, "correct SHELL"
+		if words[0] == "" {
+			words[0] = proc.AccountShell()
+		}
 	case a.Binary != "":
 		words, remedy = []string{a.Binary}, "to install it: "+a.InstallHint
 	default:

@@ -2,10 +2,13 @@ package launch
 
 import (
 	"os"
+	"os/user"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"construct/harness"
+	"construct/internal/api"
 	"construct/internal/config"
 )
 
@@ -20,5 +23,17 @@ func TestTheListedGateFollowsTheUsersSettings(t *testing.T) {
 		if gate, ok := want[h.ID]; ok && h.GatedBy[harness.Interactive] != gate {
 			t.Errorf("%s is gated by %v, want %s", h.ID, h.GatedBy, gate)
 		}
+	}
+}
+
+func TestWithoutSHELLAShellIsTheAccounts(t *testing.T) {
+	account, err := user.Current()
+	passwd, _ := os.ReadFile("/etc/passwd")
+	if err != nil || !strings.Contains(string(passwd), account.Username+":") {
+		t.Skip("this account is not in /etc/passwd")
+	}
+	plan, err := Decide(config.Default(), api.CreateRequest{Harness: "shell", Cwd: "/"}, nil)
+	if err != nil || !strings.Contains(string(passwd), ":"+account.HomeDir+":"+plan.Command[0]+"\n") {
+		t.Errorf("the command is %q: %v", plan.Command, err)
 	}
 }

@@ -33,6 +33,9 @@ func TestRequestsAndAnswersAreTrue(t *testing.T) {
 		if !strings.Contains(approval.Detail, "@@ -1,2 +1") || !strings.Contains(approval.Detail, "\n-two\n-three\n+new\n") {
 			t.Errorf("the request does not show what is erased: %+v", approval)
 		}
+		if approval.Kind != harness.EditRequest || !slices.Equal(approval.Paths, []string{file}) {
+			t.Errorf("the request does not name the file: %+v", approval)
+		}
 		a.Must("approve", approval.ID)
 		a.result()
 
@@ -41,7 +44,7 @@ func TestRequestsAndAnswersAreTrue(t *testing.T) {
 			a.model.On("run "+command[:5], model.ShellEscalated(command), model.Say("done"))
 			a.Must("send", a.session, "run "+command[:5])
 			approval = a.AwaitApproval("")
-			if !strings.Contains(approval.Summary, command) {
+			if approval.Kind != harness.CommandRequest || approval.Command != command {
 				t.Fatalf("the request for %q is %+v", command, approval)
 			}
 			a.Must("approve", approval.ID)
@@ -51,19 +54,19 @@ func TestRequestsAndAnswersAreTrue(t *testing.T) {
 		a.wantFile("b.txt", true)
 
 		a.model.On("spend it all", model.Fail(400, "Your credit balance is too low"))
-		a.Refused(1, "credit balance", "send", a.session, "spend it all", "--wait", "--timeout", "90s")
-		if ends := eventsOfType(a.Events(a.session), harness.TurnEnded); ends[len(ends)-1].Cause != harness.CauseQuota {
-			t.Errorf("the turn ended as %+v", ends[len(ends)-1])
+		a.Refused(1, "balance is too low", "send", a.session, "spend it all", "--wait", "--timeout", "90s")
+		if r := a.result(); r.Cause != harness.CauseQuota {
+			t.Errorf("the result is %+v", r)
 		}
 
 		if a.cli.id == "gemini" && !a.headless() { // whose TUI shows nothing of a retry
 			return
 		}
-		a.model.On("keep trying", model.Fail(500, "Overloaded").Retry("3"))
+		a.model.On("keep trying for ever", model.Fail(500, "Overloaded").Retry("3"))
 		if a.cli.id == "codex" { // which tells only of a stream that breaks
-			a.model.On("keep trying", model.Say("half").Cut())
+			a.model.On("keep trying for ever", model.Say("half").Cut())
 		}
-		a.Must("send", a.session, "keep trying")
+		a.Must("send", a.session, "keep trying for ever")
 		a.AwaitSession(a.session, "the retry to show", func(s api.Session) bool {
 			return s.State == harness.Working && strings.HasPrefix(s.Detail, "retrying")
 		})
@@ -225,4 +228,32 @@ func TestARestartStaysInTheAgentsOwnWorktree(t *testing.T) {
 			t.Errorf("it worked in %q, and after a restart in %q", first, again)
 		}
 	}, "claude", "codex", "grok")
+}
+
+func TestAForkWorksInItsOwnWorktree(t *testing.T) {
+	eachMode(t, func(t *testing.T, a *tuiAgent) {
+		a.Git("init", "-q")
+		a.Git("commit", "-q", "--allow-empty", "-m", "first")
+		if a.cli.id == "kimi" { // whose TUI would first ask whether to trust the worktree
+			a.mode = []string{"--mode", "headless"}
+		}
+		a.start("--worktree")
+		a.say("remember this", "remembered")
+		if a.cli.id == "kimi" || a.cli.id == "grok" && a.headless() {
+			a.Refused(1, "cannot fork", "fork", a.session)
+			return
+		}
+		parent := a.Session(a.session)
+		a.session = a.Must("fork", a.session)
+		a.Must("approval-mode", a.session, "always-approve")
+		a.model.On("leave a mark", model.Shell("touch mark"), model.Say("marked"))
+		a.Must("send", a.session, "leave a mark", "--wait", "--timeout", "60s")
+		fork := a.Session(a.session)
+		if _, err := os.Stat(filepath.Join(fork.Cwd, "mark")); err != nil || fork.Cwd == parent.Cwd {
+			t.Errorf("the fork of a session in %s did not work in %s: %v", parent.Cwd, fork.Cwd, err)
+		}
+		if !a.model.Asked("leave a mark")[0].Mentions("remembered") {
+			t.Error("the fork's conversation is a blank one")
+		}
+	}, "claude", "codex", "opencode", "pi", "kimi", "grok")
 }

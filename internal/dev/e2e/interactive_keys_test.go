@@ -66,7 +66,7 @@ func TestReboundKeysChangeNoCommand(t *testing.T) {
 			"codex": {".codex/config.toml", "[tui.keymap]\ncomposer.submit = 'f6'\neditor.insert_newline = 'enter'\n" +
 				"chat.interrupt_turn = ['f12']\n"},
 			"gemini": {".gemini/keybindings.json", `[{"command": "-input.submit", "key": "enter"},
-				{"command": "input.newline", "key": "enter"}, {"command": "input.submit", "key": "f6"}]`},
+				{"command": "input.newline", "key": "enter"}, {"command": "input.submit", "key": "ctrl+q"}]`},
 			"opencode": {".config/opencode/tui.json", `{"keybinds":
 				{"input_submit": "f6", "input_newline": "return", "session_interrupt": "f7"}}`},
 			"pi": {".pi/agent/keybindings.json", `{"tui.input.submit": ["ctrl+s"], "tui.input.newLine": "enter",
