@@ -1,6 +1,7 @@
 package opencode
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -36,6 +37,9 @@ func fork(ctx context.Context, spec harness.Spec) (harness.Spec, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return spec, err
+	}
+	if at := bytes.Index(data, []byte("\n{\n")); at >= 0 { // a wrapper may print something first
+		data = data[at+1:]
 	}
 	// An id is a kind, a time by which it sorts, and a random part, of which the copy gets another end.
 	end := rand.Text()[:8]

@@ -17,7 +17,8 @@ const hermesTUIStandIn = `#!/bin/sh
 mkdir -p ~/.hermes
 sql() { sqlite3 -cmd '.timeout 5000' ~/.hermes/state.db "$1"; }
 sql "create table if not exists sessions (id primary key, source, started_at, model, input_tokens, output_tokens,
-	cache_read_tokens, cache_write_tokens, actual_cost_usd, estimated_cost_usd);
+	cache_read_tokens, cache_write_tokens, actual_cost_usd, estimated_cost_usd,
+		parent_session_id, ended_at, model_config);
 create table if not exists messages (id integer primary key, session_id, active, role, content, reasoning, tool_calls, tool_call_id, effect_disposition)"
 while printf '\033]0;✓ hermes\007' && read -r prompt; do
 	printf '\033]0;⏳ hermes\007'
@@ -44,7 +45,7 @@ const antigravityTUIStandIn = `#!/bin/sh
 parent=0a1b2c3d-0000-4000-8000-000000000001 child=0a1b2c3d-0000-4000-8000-000000000002
 record() {
 	logs=$HOME/.gemini/antigravity-cli/brain/$1/.system_generated/logs
-	mkdir -p "$logs" && printf '{"status":"DONE",%s}\n' "$2" >>"$logs/transcript.jsonl"
+	mkdir -p "$logs" && printf '{"status":"DONE",%s}\n' "$2" >>"$logs/transcript_full.jsonl"
 }
 message() { record $1 '"type":"SYSTEM_MESSAGE","content":"<SYSTEM_MESSAGE>\n[Message] timestamp=0 sender='$2' priority=HIGH content=hello"'; }
 echo "Created conversation $parent" >"$2"
