@@ -53,6 +53,8 @@ const (
 	CanResume       Capability = "resume"
 	CanFork         Capability = "fork"
 	CanApprove      Capability = "approvals"
+	CanAnswer       Capability = "questions" // its questions and plans can be answered from the queue
+	CanCheck        Capability = "rules"     // deny and ask rules also hold for calls that it would not ask about
 	CanTranscript   Capability = "transcript"
 	CanUsage        Capability = "usage"
 	CanTools        Capability = "tools" // construct's MCP server is injected
@@ -111,6 +113,8 @@ type Adapter struct {
 	WaitingHooks []string
 	// Login asks the CLI whether it has credentials, and reports whether it could tell. It may be nil.
 	Login func(ctx context.Context, spec Spec) (login Login, known bool)
+	// PermissionRules reads the rules in the CLI's own settings, for `construct rules import`. It may be nil.
+	PermissionRules func(Spec) ([]PermissionRules, error)
 	// Rooms says how the CLI takes part in rooms through its hooks. It may be nil.
 	Rooms *Rooms
 

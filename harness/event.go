@@ -18,7 +18,7 @@ const (
 	ToolUse           EventType = "tool_use"           // ID, Name, Input
 	ToolResult        EventType = "tool_result"        // ID, Output, IsError
 	ApprovalRequested EventType = "approval_requested" // ID, Name, Text, Input
-	ApprovalResolved  EventType = "approval_resolved"  // ID, Decision, By, Reason
+	ApprovalResolved  EventType = "approval_resolved"  // ID, Decision, By, Rule, Reason; Text: the answers
 	UsageReported     EventType = "usage"              // Usage: spent since the last such event
 	ContextReported   EventType = "context"            // Context
 	ModelReported     EventType = "model"              // Model
@@ -56,6 +56,7 @@ type Event struct {
 	IsError           *bool           `json:"is_error,omitempty"`
 	Decision          Verdict         `json:"decision,omitempty"`
 	By                string          `json:"by,omitempty"`
+	Rule              string          `json:"rule,omitempty"`
 	Reason            string          `json:"reason,omitempty"`
 	Usage             *Usage          `json:"usage,omitempty"`
 	Context           *Context        `json:"context,omitempty"`

@@ -225,3 +225,7 @@ func worded(rules string) Dialect {
 		},
 	}
 }
+
+func (*stage) Check(context.Context, harness.Request) (harness.Ruling, error) {
+	return harness.Ruling{}, nil
+}

@@ -32,7 +32,16 @@ type Approval struct {
 	Input     json.RawMessage     `json:"input,omitempty"`
 	CreatedAt time.Time           `json:"created_at"`
 	Detail    string              `json:"detail,omitempty"`
-	InPane    bool                `json:"in_pane,omitempty"` // only the session's pane can answer it
+	Questions []harness.Question  `json:"questions,omitempty"`
+	Plan      string              `json:"plan,omitempty"`    // Markdown
+	Accepts   []harness.Option    `json:"accepts,omitempty"` // the ways to accept a plan; the first is what approving means
+	// Call is the same for requests that would do the same thing, each in its own checkout.
+	Call string `json:"call,omitempty"`
+	// Warnings say what a person should know first, such as that it writes outside its folder.
+	Warnings []string `json:"warnings,omitempty"`
+	// Proposed are narrow allow rules that would cover it.
+	Proposed []string `json:"proposed_rules,omitempty"`
+	InPane   bool     `json:"in_pane,omitempty"` // only the session's pane can answer it
 }
 
 // AnswerRequest decides an approval.
@@ -41,6 +50,17 @@ type AnswerRequest struct {
 	Approve bool   `json:"approve"`
 	Always  bool   `json:"always,omitempty"` // allow this exact call in this session from now on
 	Reason  string `json:"reason,omitempty"`
+	// Accept is the label or the number of one of a plan's ways to accept it.
+	Accept string `json:"accept,omitempty"`
+}
+
+// ReplyRequest answers an agent's questions.
+type ReplyRequest struct {
+	ID string `json:"id"`
+	// Answers has one for each question: an option's label or number, several joined by commas, or free text.
+	Answers []string `json:"answers,omitempty"`
+	// Chosen stands in place of Answers for a client that knows which it has: free text is then never taken for a number.
+	Chosen []harness.Answer `json:"chosen,omitempty"`
 }
 
 // ApprovalModeRequest sets a session's approval mode.
@@ -63,6 +83,10 @@ type SettleRequest struct {
 
 // Operations on the approval queue, which is kept oldest first.
 var (
+	Reply     = op[ReplyRequest, None]("approval.reply", People, Travels, "Answer an agent's questions")
+	CheckCall = op[AskRequest, harness.Ruling]("approval.check", InSession, Local,
+		"Apply the rules to a call that needs no approval")
+	Dismiss       = op[Target, None]("session.seen", People, Travels, "Mark a session's answer or failure as seen")
 	ListApprovals = op[None, []Approval]("approval.list", Anyone, Local,
 		"List the approvals that wait, oldest first")
 	Answer          = op[AnswerRequest, None]("approval.answer", People, Travels, "Answer approvals")

@@ -41,11 +41,15 @@ type Session struct {
 	Unseen            bool          `json:"unseen,omitempty"` // it finished while nobody looked
 	Queued            int           `json:"queued,omitempty"` // prompts that wait
 	Held              string        `json:"held,omitempty"`   // why they wait
+	// LastTurn is how its latest turn ended, and LastWords the end of the agent's latest message.
+	LastTurn  harness.Status `json:"last_turn,omitempty"`
+	LastWords string         `json:"last_words,omitempty"`
 	Badges
 }
 
 // Badges are facts about a session that are worked out while the daemon runs and never stored.
 type Badges struct {
+	Project   string   `json:"project,omitempty"` // the name of its repository, or of its folder
 	Branch    string   `json:"branch,omitempty"`
 	Added     int      `json:"lines_added,omitempty"`
 	Removed   int      `json:"lines_removed,omitempty"`

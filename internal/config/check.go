@@ -8,27 +8,48 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"construct/harness/catalog"
+	"construct/internal/rules"
 )
 
 // mistake is a setting that is valid TOML and still wrong.
 type mistake struct {
 	key     []string
 	problem string
+	item    string // of an array, if that is what is wrong
+}
+
+// line finds the mistake in the file.
+func (m *mistake) line(text []byte) int {
+	first := lineOf(text, m.key)
+	for i, line := range strings.Split(string(text), "\n")[first-1:] {
+		if m.item != "" && (strings.Contains(line, strconv.Quote(m.item)) || strings.Contains(line, "'"+m.item+"'")) {
+			return first + i
+		}
+	}
+	return first
 }
 
 func wrong(problem string, key ...string) *mistake {
-	return &mistake{key, strings.Join(key, ".") + ": " + problem}
+	return &mistake{key: key, problem: strings.Join(key, ".") + ": " + problem}
 }
 
 func (c *Config) check() *mistake {
 	if m := c.checkKeys(); m != nil {
 		return m
+	}
+	for effect, text := range c.Rules.All() {
+		if _, err := rules.Parse(effect, text); err != nil {
+			m := wrong(err.Error(), "rules", string(effect))
+			m.item = text
+			return m
+		}
 	}
 	if c.History.Lines < 0 {
 		return wrong("write 0 or more", "history", "lines")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -27,6 +28,7 @@ type Config struct {
 	Theme          Theme              `toml:"theme"`
 	History        History            `toml:"history"`
 	Notify         Notify             `toml:"notify"`
+	Rules          Rules              `toml:"rules"`
 	Worktree       Worktree           `toml:"worktree"`
 	Sandbox        Sandbox            `toml:"sandbox"`
 	Serve          Serve              `toml:"serve"`
@@ -55,6 +57,27 @@ type History struct {
 type Notify struct {
 	Terminal bool  `toml:"terminal"`
 	Command  Words `toml:"command"`
+}
+
+// Rules are the user's rules for every session; see package rules.
+type Rules struct {
+	Allow []string `toml:"allow" json:"allow,omitempty"`
+	Ask   []string `toml:"ask" json:"ask,omitempty"`
+	Deny  []string `toml:"deny" json:"deny,omitempty"`
+}
+
+// All yields each rule with its effect, strongest first.
+func (r Rules) All() iter.Seq2[harness.Effect, string] {
+	return func(yield func(harness.Effect, string) bool) {
+		lists := [][]string{r.Deny, r.Ask, r.Allow}
+		for i, effect := range []harness.Effect{harness.Deny, harness.Ask, harness.Allow} {
+			for _, text := range lists[i] {
+				if !yield(effect, text) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Worktree says how worktrees are prepared, and how long git may take.
@@ -132,7 +155,7 @@ func parse(text []byte) (*Config, error) {
 		return nil, explain(text, err)
 	}
 	if m := c.check(); m != nil {
-		return nil, fmt.Errorf("%d: %s", lineOf(text, m.key), m.problem)
+		return nil, fmt.Errorf("%d: %s", m.line(text), m.problem)
 	}
 	return c, nil
 }

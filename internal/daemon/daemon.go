@@ -20,6 +20,7 @@ import (
 	"construct/internal/daemon/feed"
 	"construct/internal/daemon/hosts"
 	"construct/internal/daemon/loop"
+	"construct/internal/daemon/policy"
 	"construct/internal/daemon/problem"
 	"construct/internal/daemon/project"
 	"construct/internal/daemon/room"
@@ -50,6 +51,7 @@ type daemon struct {
 
 	sessions  *session.Service
 	approvals *approval.Service
+	policy    *policy.Service
 	view      *view.Service
 	tabs      *tabs.Service
 	projects  *project.Service
@@ -121,8 +123,18 @@ func (d *daemon) startServices(ctx context.Context, o Options) error {
 			return nil, false
 		},
 	})
+	d.policy = policy.Open(policy.Options{
+		Dirs: dirs, Config: d.config, Problems: problems, Sessions: sessions,
+		Reconsider: func() int { return d.approvals.Reconsider() },
+		Leases: func(id, file string) []api.Lease {
+			if d.rooms == nil { // stored requests are judged again once the rooms are loaded
+				return nil
+			}
+			return d.rooms.LeasesAgainst(id, file)
+		},
+	})
 	d.approvals = approval.New(ctx, approval.Options{
-		Dirs: dirs, Sessions: sessions, Feed: &d.feed, Problems: problems,
+		Dirs: dirs, Sessions: sessions, Policy: d.policy, Feed: &d.feed, Problems: problems,
 		Review: func(ctx context.Context, id string, r harness.Request) (bool, string, error) {
 			cwd, env := sessions.ReviewEnv(id)
 			return o.Review(ctx, env, cwd, r)
@@ -134,6 +146,7 @@ func (d *daemon) startServices(ctx context.Context, o Options) error {
 	}
 	d.startTabs(dirs)
 	d.widgets = widget.New(ctx, dirs, sessions)
+	d.policy.Start()
 	d.projects.Start()
 	d.loops = loop.Start(ctx, dirs, sessions, problems)
 	d.rooms = room.Start(ctx, dirs, sessions, problems)
@@ -155,11 +168,12 @@ func (d *daemon) reload() {
 		slog.Warn("the config is not reloaded", "err", err)
 	}
 	d.hosts.Configure(c.Hosts)
+	d.policy.ConfigChanged()
 }
 
 // flush stores what the services hold only in memory.
 func (d *daemon) flush() error {
-	return errors.Join(d.sessions.Flush(), d.approvals.Flush(), d.tabs.Flush(), d.projects.Flush())
+	return errors.Join(d.sessions.Flush(), d.approvals.Flush(), d.policy.Flush(), d.tabs.Flush(), d.projects.Flush())
 }
 
 // restart promises to lose nothing, so it is refused while something cannot be stored.

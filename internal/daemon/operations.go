@@ -83,6 +83,21 @@ func (d *daemon) bindApprovals() {
 		q.Settle(by.Session, in.Key, in.Decision)
 		return nil
 	})
+	bindAction(d, api.Reply, func(_ access.Caller, in api.ReplyRequest) error { return q.Reply(in) })
+	bindQuick(d, api.CheckCall, func(by access.Caller, in api.AskRequest) (harness.Ruling, error) {
+		return q.Check(by.Session, in.Request), nil
+	})
+	bindQuery(d, api.ListInbox, func(api.None) ([]api.InboxItem, error) {
+		d.hosts.Settle()
+		queue := d.hosts.WithApprovals(q.List())
+		return api.InboxOf(append(d.sessions.List(true), d.hosts.Sessions(true)...), queue), nil
+	})
+	bindAction(d, api.Dismiss, d.sessions.MarkSeen)
+	bindQuery(d, api.ListRules, d.policy.List)
+	bindQuery(d, api.AddRules, d.policy.Add)
+	bindQuery(d, api.RemoveRule, d.policy.Remove)
+	bindQuery(d, api.TestRule, d.policy.Test)
+	bindQuery(d, api.SuggestRules, d.policy.Suggest)
 	bindQuick(d, api.SetApprovalMode, d.sessions.SetApprovalMode)
 	bind(d, api.Ask, func(ctx context.Context, by access.Caller, in api.AskRequest) (harness.Decision, error) {
 		own, _ := d.sessions.Get(by.Session) // a caller with no session asks as a script

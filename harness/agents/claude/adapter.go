@@ -32,12 +32,13 @@ var Adapter = &harness.Adapter{
 		"CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_MESSAGING_*",
 		"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_PROJECT_DIR",
 	},
-	WaitingHooks: []string{hooks.PermissionRequest},
-	Login:        login,
-	Rooms:        rooms,
-	TUI:          interactive,
-	Run:          headless,
-	Tools:        toolset.Names(),
+	WaitingHooks:    []string{hooks.PermissionRequest},
+	Login:           login,
+	PermissionRules: permissionRules,
+	Rooms:           rooms,
+	TUI:             interactive,
+	Run:             headless,
+	Tools:           toolset.Names(),
 }
 
 var toolset = cmdline.Toolset{

@@ -103,7 +103,7 @@ func (h *host) Ask(ctx context.Context, r harness.Request) (harness.Decision, er
 }
 
 func resolved(r harness.Request, d harness.Decision) harness.Event {
-	return harness.Event{Type: harness.ApprovalResolved, ID: r.Key, Decision: d.Verdict, By: d.By, Reason: d.Reason}
+	return harness.Event{Type: harness.ApprovalResolved, ID: r.Key, Decision: d.Verdict, By: d.By, Rule: d.Rule, Reason: d.Reason}
 }
 
 func (h *host) ask(ctx context.Context, r harness.Request) (harness.Decision, error) {
@@ -142,4 +142,19 @@ func (h *host) ask(ctx context.Context, r harness.Request) (harness.Decision, er
 		}
 		return d, nil
 	}
+}
+
+// Check implements harness.Host.
+func (h *host) Check(ctx context.Context, r harness.Request) (ruling harness.Ruling, err error) {
+	if err := h.outbox.flush(ctx); err != nil { // in the transcript a call comes before its denial
+		return ruling, err
+	}
+	err = persist(ctx, func() (err error) {
+		ruling, err = client.Call(ctx, h.client, api.CheckCall, api.AskRequest{Request: r})
+		return err
+	})
+	if ruling.Effect == harness.Deny {
+		h.show(resolved(r, ruling.Decision()))
+	}
+	return ruling, err
 }

@@ -212,3 +212,7 @@ func (d *fixture) json(v any) string {
 	d.must(err)
 	return string(data)
 }
+
+func (*fixture) Check(context.Context, harness.Request) (harness.Ruling, error) {
+	return harness.Ruling{}, nil
+}

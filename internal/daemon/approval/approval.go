@@ -1,4 +1,4 @@
-// Package approval is the queue of permission requests. It decides those that a grant or a session's approval mode
+// Package approval is the queue of permission requests. It decides those that a rule or a session's approval mode
 // covers, keeps the rest for a person, and remembers recent decisions for askers that call again after a crash.
 package approval
 
@@ -17,6 +17,7 @@ import (
 	"construct/harness"
 	"construct/internal/api"
 	"construct/internal/daemon/feed"
+	"construct/internal/daemon/policy"
 	"construct/internal/daemon/problem"
 	"construct/internal/sys/paths"
 )
@@ -31,10 +32,20 @@ type Sessions interface {
 	Save(id string)
 }
 
+// Policy is the user's rules. Count, NoteAnswer and Grant are called under the queue's lock.
+type Policy interface {
+	Judge(session string, r harness.Request, fingerprint string) policy.Judgement
+	Count(policy.Judgement)
+	NoteAnswer(j policy.Judgement, approved bool)
+	Grant(session, fingerprint, summary string) error
+	Flush() error
+}
+
 // Options are what the service depends on.
 type Options struct {
 	Dirs     paths.Dirs
 	Sessions Sessions
+	Policy   Policy
 	Feed     *feed.Feed
 	Problems *problem.List
 	// Review has a model judge a request of a session in auto-review mode.
@@ -55,6 +66,7 @@ type request struct {
 	storedRequest
 	call string // its fingerprint
 
+	judged    policy.Judgement
 	reviewing bool // a model is judging it, and no person has been asked yet
 	waiters   int
 	decision  harness.Decision
@@ -65,15 +77,39 @@ const (
 	maxDecided = 64
 	maxPending = 100
 	reviewTime = time.Minute
+	byUser     = "user"
 	byPane     = "pane"
 )
 
-func newRequest(stored storedRequest) *request {
+func (q *Service) newRequest(session string, stored storedRequest) *request {
 	stored.Kind = cmp.Or(stored.Kind, harness.ToolRequest)
 	if stored.InPane && stored.Kind == harness.ToolRequest {
 		stored.Kind = harness.PaneRequest
 	}
-	return &request{storedRequest: stored, call: stored.fingerprint(), decided: make(chan struct{})}
+	for i, question := range stored.Questions {
+		stored.Questions[i].Options = append([]harness.Option{}, question.Options...) // a list in JSON, even if empty
+	}
+	r := &request{storedRequest: stored, call: stored.fingerprint(), decided: make(chan struct{})}
+	r.judged = q.Policy.Judge(session, r.Request, r.call)
+	return r
+}
+
+// needsPerson reports whether no approval mode may decide the request.
+func (r *request) needsPerson() bool {
+	return r.ForUser() || r.judged.Effect == harness.Ask
+}
+
+// byRules returns the decision of the rules, if they make one.
+func (r *request) byRules() (_ harness.Decision, decided bool) {
+	switch j := r.judged; {
+	case j.Effect == harness.Deny:
+		return j.Decision(), true
+	case j.Granted:
+		return harness.Decision{Verdict: harness.Approved, By: "always"}, true
+	case j.Effect == harness.Allow:
+		return harness.Decision{Verdict: harness.Approved, By: "rule", Rule: j.Rule}, true
+	}
+	return harness.Decision{}, false
 }
 
 // fingerprint is the same for two requests exactly when they would do the same thing.
@@ -97,13 +133,11 @@ func (q *Service) Ask(ctx context.Context, session string, in harness.Request) (
 	if len(in.Input) > 0 && !json.Valid(in.Input) {
 		in.Input = harness.Unmapped(in.Input).Raw
 	}
-	r := newRequest(storedRequest{
-		ID: newID(6), Key: cmp.Or(in.Key, newID(16)), Kind: in.Kind, Command: in.Command, Paths: in.Paths,
-		Tool: in.Tool, Summary: in.Summary, Detail: in.Detail, Input: in.Input, InPane: in.InPane, CreatedAt: time.Now(),
-	})
+	in.Key = cmp.Or(in.Key, newID(16))
+	r := q.newRequest(session, storedRequest{newID(6), time.Now(), in})
 	q.mu.Lock()
 	a := q.asker(session)
-	r, err := q.add(a, r, in)
+	r, err := q.add(a, r)
 	q.mu.Unlock()
 	if err != nil {
 		return harness.Decision{}, err
@@ -124,7 +158,7 @@ func (q *Service) Ask(ctx context.Context, session string, in harness.Request) (
 }
 
 // add joins the request with the same key, or else queues this one. The caller holds q.mu.
-func (q *Service) add(a *asker, r *request, in harness.Request) (*request, error) {
+func (q *Service) add(a *asker, r *request) (*request, error) {
 	if same := a.byKey(r.Key); same != nil {
 		same.waiters++
 		return same, nil
@@ -139,16 +173,18 @@ func (q *Service) add(a *asker, r *request, in harness.Request) (*request, error
 			"%d approvals of this caller are waiting, which is the limit; answer some first", maxPending)
 	}
 	a.pending, r.waiters = append(a.pending, r), 1
-	asked := harness.Event{Type: harness.ApprovalRequested, ID: r.ID, Name: r.Tool, Text: r.Summary, Input: r.Input}
+	q.Policy.Count(r.judged)
+	asked := r.requestedEvent()
+	d, ruled := r.byRules()
 	switch mode := q.Sessions.ApprovalMode(a.session); {
-	case r.InPane:
-	case slices.Contains(a.always, r.call):
-		q.resolve(a, r, harness.Decision{Verdict: harness.Approved, By: "always"}, asked)
+	case ruled:
+		q.resolve(a, r, d, asked)
+	case r.needsPerson():
 	case mode == api.AlwaysApprove:
 		q.resolve(a, r, harness.Decision{Verdict: harness.Approved, By: string(mode)}, asked)
 	case mode == api.AutoReview:
 		r.reviewing = true
-		q.Problems.Go("reviewing a request of session "+a.session, func() { q.review(a, r, in) })
+		q.Problems.Go("reviewing a request of session "+a.session, func() { q.review(a, r) })
 	}
 	if r.open() {
 		q.publish(a, asked)
@@ -157,14 +193,14 @@ func (q *Service) add(a *asker, r *request, in harness.Request) (*request, error
 }
 
 // review lets a model pass a routine request. Whatever it does not pass goes to a person.
-func (q *Service) review(a *asker, r *request, in harness.Request) {
+func (q *Service) review(a *asker, r *request) {
 	var pass bool
 	var why string
 	defer func() { // also after a panic
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		r.reviewing = false
-		if pass && r.open() && q.Sessions.ApprovalMode(a.session) == api.AutoReview {
+		if pass && r.open() && !r.needsPerson() && q.Sessions.ApprovalMode(a.session) == api.AutoReview {
 			q.resolve(a, r, harness.Decision{Verdict: harness.Approved, By: string(api.AutoReview), Reason: why})
 		} else {
 			q.publish(a)
@@ -172,7 +208,7 @@ func (q *Service) review(a *asker, r *request, in harness.Request) {
 	}()
 	ctx, cancel := context.WithTimeout(q.ctx, reviewTime)
 	defer cancel()
-	pass, why, err := q.Review(ctx, a.session, in)
+	pass, why, err := q.Review(ctx, a.session, r.Request)
 	pass = pass && err == nil
 	q.Problems.Report(q.ctx, "session "+a.session+": auto-review failed, so you are asked", err)
 }
@@ -188,9 +224,26 @@ func (q *Service) resolve(a *asker, r *request, d harness.Decision, earlier ...h
 		a.decided = append(a.decided, storedDecision{r.Key, r.call, d})
 		a.decided = a.decided[max(0, len(a.decided)-maxDecided):]
 	}
-	ended := harness.Event{Type: harness.ApprovalResolved, ID: r.ID, Decision: d.Verdict, By: d.By, Reason: d.Reason}
-	q.publish(a, append(earlier, ended)...)
+	if d.Verdict != harness.Withdrawn && (d.By == byUser || d.By == byPane) {
+		q.Policy.NoteAnswer(r.judged, d.Allowed())
+	}
+	q.publish(a, append(earlier, r.resolvedEvent(d))...)
 	close(r.decided)
+}
+
+func (r *request) requestedEvent() harness.Event {
+	return harness.Event{Type: harness.ApprovalRequested, ID: r.ID, Name: r.Tool, Text: r.Summary, Input: r.Input}
+}
+
+func (r *request) resolvedEvent(d harness.Decision) harness.Event {
+	said := []string{d.Accept}
+	for _, answer := range d.Answers {
+		said = append(said, answer.String())
+	}
+	return harness.Event{
+		Type: harness.ApprovalResolved, ID: r.ID, Decision: d.Verdict, By: d.By, Rule: d.Rule, Reason: d.Reason,
+		Text: strings.TrimSpace(strings.Join(said, "\n")),
+	}
 }
 
 // dropUnwanted withdraws a request that nobody waits for. One whose asker was cut off by the daemon's shutdown stays,

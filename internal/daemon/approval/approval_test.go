@@ -3,7 +3,10 @@ package approval
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"reflect"
+	"strings"
 	"sync"
 	"testing"
 
@@ -11,6 +14,7 @@ import (
 	"construct/internal/api"
 	"construct/internal/cond"
 	"construct/internal/daemon/feed"
+	"construct/internal/daemon/policy"
 	"construct/internal/daemon/problem"
 	"construct/internal/sys/paths"
 )
@@ -39,6 +43,21 @@ func (f *fakeSessions) SetRequests(_ string, waiting []api.Approval, _ int, even
 
 func (f *fakeSessions) Save(string) {}
 
+// fakePolicy gives some commands an effect.
+type fakePolicy struct{ effects sync.Map }
+
+func (p *fakePolicy) Judge(_ string, r harness.Request, _ string) (j policy.Judgement) {
+	if effect, ok := p.effects.Load(r.Command); ok {
+		j.Ruling, j.Warnings = harness.Ruling{Effect: effect.(harness.Effect), Rule: "R"}, []string{"a rule says so"}
+	}
+	return j
+}
+
+func (*fakePolicy) Count(policy.Judgement)             {}
+func (*fakePolicy) NoteAnswer(policy.Judgement, bool)  {}
+func (*fakePolicy) Grant(string, string, string) error { return nil }
+func (*fakePolicy) Flush() error                       { return nil }
+
 type fixture struct {
 	*Service
 	t        *testing.T
@@ -54,7 +73,7 @@ func newFixture(t *testing.T, dirs paths.Dirs) fixture {
 	ctx, cancel := context.WithCancel(t.Context())
 	sessions := &fakeSessions{mode: api.Manual}
 	q := New(ctx, Options{
-		Dirs: dirs, Sessions: sessions, Feed: new(feed.Feed), Problems: new(problem.List),
+		Dirs: dirs, Sessions: sessions, Policy: new(fakePolicy), Feed: new(feed.Feed), Problems: new(problem.List),
 		Review: func(_ context.Context, _ string, r harness.Request) (bool, string, error) {
 			return r.Command == "ls", "", nil
 		},
@@ -100,7 +119,7 @@ func TestTheFirstAnswerWinsAndIsGivenAgainForTheSameKey(t *testing.T) {
 	}
 	first, second := f.Answer(api.AnswerRequest{ID: a.ID, Reason: "no"}), f.Answer(api.AnswerRequest{ID: a.ID, Approve: true})
 	again, _ := f.Ask(t.Context(), "s", command("k", "make"))
-	if d := <-decided; first != nil || api.CodeOf(second) != api.NotFound || d.Verdict != harness.Denied || again != d {
+	if d := <-decided; first != nil || api.CodeOf(second) != api.NotFound || d.Verdict != harness.Denied || !reflect.DeepEqual(again, d) {
 		t.Errorf("answers: %v, %v; decisions: %+v, %+v", first, second, d, again)
 	}
 	if events := f.sessions.events; len(events) != 2 || events[1].Decision != harness.Denied {
@@ -160,5 +179,49 @@ func TestApprovalsMoveOutOfAnOlderRecord(t *testing.T) {
 	next.Load("s", nil)
 	if got := next.List(); len(got) != 1 || got[0].ID != "abc" || got[0].Kind != harness.ToolRequest {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestNoModeAnswersAnAskRuleAQuestionOrAPlan(t *testing.T) {
+	f := newFixture(t, paths.Under(t.TempDir()))
+	f.sessions.mode = api.AlwaysApprove
+	effects := &f.Policy.(*fakePolicy).effects
+	effects.Store("push", harness.Ask)
+	effects.Store("rm", harness.Deny)
+	if d, _ := f.Ask(t.Context(), "s", command("a", "rm")); d.Verdict != harness.Denied || d.By != "rule" || d.Rule != "R" {
+		t.Errorf("a denied call got %+v", d)
+	}
+	_, pushed := f.ask(t.Context(), command("b", "push"))
+	f.ask(t.Context(), harness.Request{Kind: harness.QuestionRequest, Summary: "which?", Questions: []harness.Question{{Text: "which?"}}})
+	f.ask(t.Context(), harness.Request{Kind: harness.PlanRequest, Summary: "a plan", Plan: "# Plan"})
+	if f.ModeChanged("s"); len(f.List()) != 3 {
+		t.Fatalf("these wait: %+v", f.List())
+	}
+	effects.Store("push", harness.Allow)
+	if n, d := f.Reconsider(), <-pushed; n != 1 || !d.Allowed() || d.By != "rule" {
+		t.Errorf("a new rule settled %d, with %+v", n, d)
+	}
+}
+
+func TestAnAnswerIsALabelANumberSeveralOrText(t *testing.T) {
+	q := harness.Question{Text: "?", Multiple: true, Options: []harness.Option{{Label: "Red"}, {Label: "Green, dark"}, {Label: "1"}}}
+	for text, want := range map[string]string{
+		"red": `["Red"] ""`, "2": `["Green, dark"] ""`, "1": `["1"] ""`, "Green, dark,Red": `["Green, dark" "Red"] ""`, "2, 3,2": `["Green, dark" "1"] ""`,
+		"Red, but paler": `[] "Red, but paler"`, "8080": `[] "8080"`, "4": "no option 4", " ": "is empty",
+	} {
+		answers, err := readAnswers([]harness.Question{q}, api.ReplyRequest{Answers: []string{text}})
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprintf("%q %q", answers[0].Labels, answers[0].Text)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%q gave %s", text, got)
+		}
+	}
+	q.Multiple = false
+	for _, answers := range [][]string{{"1,2"}, {"1", "2"}, {}} {
+		if _, err := readAnswers([]harness.Question{q}, api.ReplyRequest{Answers: answers}); api.CodeOf(err) != api.Invalid {
+			t.Errorf("%q gave %v", answers, err)
+		}
 	}
 }

@@ -28,21 +28,13 @@ const rejoinTime = 20 * time.Second
 type storedAsker struct {
 	Pending []storedRequest  `json:"pending,omitempty"`
 	Decided []storedDecision `json:"decided,omitempty"`
-	Always  []string         `json:"always,omitempty"`
+	Always  []string         `json:"always,omitempty"` // grants of an older release, until they are stored as rules
 }
 
 type storedRequest struct {
-	ID        string              `json:"id"`
-	Key       string              `json:"key"`
-	Kind      harness.RequestKind `json:"kind,omitempty"`
-	Command   string              `json:"command,omitempty"`
-	Paths     []string            `json:"paths,omitempty"`
-	Tool      string              `json:"tool"`
-	Summary   string              `json:"summary"`
-	Input     json.RawMessage     `json:"input,omitempty"`
-	CreatedAt time.Time           `json:"created_at"`
-	Detail    string              `json:"detail,omitempty"`
-	InPane    bool                `json:"in_pane,omitempty"`
+	ID        string    `json:"id"`
+	CreatedAt time.Time `json:"created_at"`
+	harness.Request
 }
 
 type storedDecision struct {
@@ -59,7 +51,7 @@ type asker struct {
 
 	pending []*request
 	decided []storedDecision // the latest
-	always  []string         // fingerprints of the calls that need no asking
+	always  []string         // see storedAsker
 }
 
 // New returns the queue, with the stored requests of scripts. Load adds those of each session.
@@ -111,14 +103,19 @@ func (q *Service) Load(session string, legacy json.RawMessage) (moved bool) {
 	if !found && !imported && problem == "" {
 		return false
 	}
-	a.decided, a.always = stored.Decided, stored.Always
+	a.decided = stored.Decided
+	for _, fingerprint := range stored.Always {
+		if q.Policy.Grant(session, fingerprint, "") != nil || q.Policy.Flush() != nil {
+			a.always = append(a.always, fingerprint) // it is in force, and is stored again at the next start
+		}
+	}
 	for _, r := range stored.Pending {
-		a.pending = append(a.pending, newRequest(r))
+		a.pending = append(a.pending, q.newRequest(session, r))
 	}
 	reopened := slices.Clone(a.pending)
 	q.mu.Lock()
 	q.askers[session] = a
-	if imported || len(reopened) > 0 {
+	if imported || len(reopened) > 0 || len(stored.Always) > 0 {
 		q.publish(a)
 	}
 	q.mu.Unlock()
@@ -177,6 +174,8 @@ func (a *asker) waiting() (list []api.Approval) {
 			list = append(list, api.Approval{
 				ID: r.ID, Session: a.session, Kind: r.Kind, Command: r.Command, Paths: r.Paths, Tool: r.Tool,
 				Summary: r.Summary, Input: r.Input, CreatedAt: r.CreatedAt, Detail: r.Detail, InPane: r.InPane,
+				Questions: r.Questions, Plan: r.Plan, Accepts: r.Accepts,
+				Call: r.judged.Call, Warnings: r.judged.Warnings, Proposed: r.judged.Proposed,
 			})
 		}
 	}

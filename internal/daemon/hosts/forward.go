@@ -133,6 +133,12 @@ func qualify(host string, v any) {
 		if prefix(&v.Session); v.Kind == api.ProblemSignal {
 			prefix(&v.Text)
 		}
+	case *api.Rule:
+		prefix(&v.Session)
+	case *api.Rules:
+		qualifyAll(host, v.Rules)
+	case *api.AddedRules:
+		qualifyAll(host, v.Rules)
 	case *api.Sent:
 		prefix(&v.Session)
 	case *api.Result:

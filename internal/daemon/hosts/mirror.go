@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -81,6 +82,9 @@ func (ms *Mirrors) apply(host string, u api.Update) {
 	}
 	if u.Approvals != nil {
 		m.approvals = *u.Approvals
+		for i, a := range m.approvals {
+			m.approvals[i].Kind = cmp.Or(a.Kind, harness.ToolRequest) // an older release sends none
+		}
 		ms.feed.Touch(feed.Approvals)
 	}
 }

@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -102,12 +103,10 @@ func (b *badges) readBranch(id string) {
 	if err != nil {
 		return
 	}
-	branch := git.Locate(s.Cwd).Branch()
-	if branch == s.Branch {
-		return
-	}
-	b.sessions.SetBadges(id, func(badges *api.Badges) { badges.Branch = branch })
-	if s.Branch != "" { // it has switched, and so has whoever shares its checkout
+	checkout := git.Locate(s.Cwd)
+	branch, project := checkout.Branch(), filepath.Base(checkout.Project())
+	b.sessions.SetBadges(id, func(badges *api.Badges) { badges.Branch, badges.Project = branch, project })
+	if s.Branch != "" && s.Branch != branch { // it has switched, and so has whoever shares its checkout
 		for _, other := range b.sessions.List(false) {
 			if other.Branch == s.Branch {
 				b.branches.add(other.ID)

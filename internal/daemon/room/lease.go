@@ -169,3 +169,17 @@ func (s *Store) Check(c Caller, r api.LeaseRequest) (api.Holding, error) {
 func (s *Store) ListLeases(c Caller, r api.RoomRequest) ([]api.Lease, error) {
 	return looking(s, c, r.Room, func(v viewpoint) ([]api.Lease, error) { return s.leasesIn(v.rooms, ""), nil })
 }
+
+// LeasesAgainst returns the leases that others in a session's rooms hold on a file, which is named from the
+// root of the checkout.
+func (s *Store) LeasesAgainst(session, file string) []api.Lease {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	m := s.member(session)
+	if m == nil {
+		return nil
+	}
+	return slices.DeleteFunc(s.leasesIn(m.Rooms, file), func(l api.Lease) bool {
+		return l.Holder == m.ID || !l.ExpiresAt.After(s.now())
+	})
+}

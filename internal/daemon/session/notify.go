@@ -6,6 +6,7 @@ import (
 
 	"construct/harness"
 	"construct/internal/api"
+	"construct/internal/daemon/access"
 	"construct/term"
 )
 
@@ -60,6 +61,15 @@ func (s *Session) MarkSeen() {
 			s.writer.Changed()
 		}
 	})
+}
+
+// MarkSeen is Session.MarkSeen for a user who has read the answer elsewhere, as in the inbox.
+func (f *Service) MarkSeen(_ access.Caller, req api.Target) error {
+	s, err := f.find(req.Session)
+	if err == nil {
+		s.MarkSeen()
+	}
+	return err
 }
 
 // passOn gives the clients what a program asked of its terminal.

@@ -97,6 +97,11 @@ func (p pane) Ask(ctx context.Context, r harness.Request) (harness.Decision, err
 	return s.service.peers.Approvals.Ask(ctx, s.ID, r)
 }
 
+func (p pane) Check(_ context.Context, r harness.Request) (harness.Ruling, error) {
+	s := p.o.child.session
+	return s.service.peers.Approvals.Check(s.ID, r), nil
+}
+
 func (p pane) View() (v harness.View) {
 	p.o.child.console.With(func(t *term.Terminal) {
 		cursor := t.Cursor()

@@ -90,6 +90,7 @@ type record struct {
 	AskedTurn  int       `json:"asked_turn,omitempty"`
 	RoomTurn   int       `json:"room_turn,omitempty"`
 	LastTurn   turnEnd   `json:"last_turn,omitzero"`
+	LastWords  string    `json:"last_words,omitempty"`
 	Queue      []prompt  `json:"queue,omitempty"`
 	Receipts   []receipt `json:"receipts,omitempty"`
 	Cancel     int       `json:"cancel,omitempty"` // the turn that a runner is to cancel
@@ -112,6 +113,7 @@ func (s *Session) view() api.Session {
 		ApprovalMode: s.ApprovalMode, GatedBy: s.GatedBy, Scope: s.Scope,
 		Model: s.Model, Context: s.Context, Usage: s.Usage, ProviderSessionID: s.ProviderSessionID, Lineage: s.Lineage,
 		Turn: s.Turn, Unseen: s.Unseen, Queued: len(s.Queue), Held: s.held, Badges: s.badges,
+		LastTurn: s.LastTurn.Status, LastWords: s.LastWords,
 	}
 	if v.Queued > 0 && s.Queue[0].Turn == s.Turn && s.Running {
 		v.Queued--

@@ -42,6 +42,7 @@ type Keeper interface {
 type Approvals interface {
 	Load(session string, legacy json.RawMessage) (moved bool)
 	Ask(ctx context.Context, session string, r harness.Request) (harness.Decision, error)
+	Check(session string, r harness.Request) harness.Ruling
 	Settle(session, key string, d harness.Decision)
 	ModeChanged(session string)
 	WithdrawAll(session string)

@@ -99,7 +99,7 @@ func (s *Session) apply(r harness.Record) {
 	s.Tally.Note(r.Event)
 	switch {
 	case r.Type == harness.TurnStarted:
-		s.Turn, s.Running, s.LastTurn = r.Turn, true, turnEnd{}
+		s.Turn, s.Running, s.LastTurn, s.LastWords = r.Turn, true, turnEnd{}, ""
 	case r.Type == harness.TurnEnded:
 		s.Running, s.LastTurn = false, turnEnd{r.Status, oneLine(r.Message)}
 		s.Queue = slices.DeleteFunc(s.Queue, func(p prompt) bool { return p.Turn != 0 && p.Turn <= r.Turn })
@@ -109,6 +109,8 @@ func (s *Session) apply(r harness.Record) {
 		} else {
 			s.AskedTurn = r.Turn
 		}
+	case r.Type == harness.Message && r.Role == harness.Assistant && strings.TrimSpace(r.Text) != "":
+		s.LastWords = lastWords(r.Text)
 	case r.Type == harness.UsageReported && r.Usage != nil:
 		s.Usage = s.Usage.Plus(*r.Usage)
 	case r.Type == harness.ContextReported && r.Context != nil:
@@ -121,6 +123,20 @@ func (s *Session) apply(r harness.Record) {
 	case r.Type == harness.SessionStarted:
 		s.identify(r.ProviderSessionID)
 	}
+}
+
+// lastWords returns the end of a message, from the start of a word.
+func lastWords(text string) string {
+	const most = 400
+	text = strings.TrimSpace(text)
+	if len(text) <= most {
+		return text
+	}
+	text = strings.ToValidUTF8(text[len(text)-most:], "")
+	if _, rest, ok := strings.Cut(text, " "); ok && len(rest) > most/2 {
+		text = rest
+	}
+	return "…" + text
 }
 
 // identify follows the conversation to its new id. The caller holds s.mu.

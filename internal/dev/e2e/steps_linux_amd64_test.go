@@ -30,7 +30,8 @@ var neverStores = strings.Fields(`daemon.status daemon.stop daemon.restart harne
 	session.explain session.scrollback session.keys session.result session.wait session.output events search
 	approval.list approval.settle client.attach client.watch client.view client.show pane.focus
 	self.identity self.setup self.orders widget.watch worktree.diff loop.list
-	room.list room.watch room.history message.unread lease.check lease.list drift.check`)
+	room.list room.watch room.history message.unread lease.check lease.list drift.check
+	inbox.list rules.list rules.test rules.suggest`)
 
 // storesAsAnother are the operations that store through the same code as one that has an attempt.
 var storesAsAnother = map[string]string{
@@ -41,7 +42,8 @@ var storesAsAnother = map[string]string{
 	"tab.rename": "pane.open", "tab.options": "pane.open", "client.layout": "pane.open", "client.colors": "pane.open",
 	"room.join": "lease.claim", "room.leave": "lease.claim", "room.cap": "lease.claim", "room.hook": "lease.claim",
 	"room.nudge": "lease.claim", "lease.renew": "lease.claim", "lease.release": "lease.claim", "drift.note": "lease.claim",
-	"message.receive": "lease.claim",
+	"message.receive": "lease.claim", "approval.reply": "approval.answer", "approval.check": "approval.answer",
+	"session.seen": "session.edit", "rules.remove": "rules.add",
 }
 
 // attempts prepares a call of each operation that stores. The name is new for every call.
@@ -93,6 +95,11 @@ var attempts = map[string]func(r *rig.Rig, name string) attempt{
 		r.Must("send", s.Session, "construct ask "+name+" && echo allowed$((6*7))")
 		in := api.AnswerRequest{ID: r.AwaitApproval(name).ID, Approve: true}
 		return attempt{in: in, done: func() bool { return strings.Contains(r.Output(s.Session), "allowed42") }}
+	},
+	"rules.add": func(r *rig.Rig, name string) attempt {
+		return attempt{in: api.AddRulesRequest{Deny: []string{"Bash(" + name + ")"}}, done: func() bool {
+			return rig.Call(r, api.TestRule, api.TestRuleRequest{Command: name}).Decision == harness.Deny
+		}}
 	},
 	"widget.close": func(r *rig.Rig, name string) attempt {
 		s := plainShell(r, name)

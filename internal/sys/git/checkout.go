@@ -62,12 +62,17 @@ func (c Checkout) Branch() string {
 	return head[:min(len(head), 7)]
 }
 
+// Project returns the folder that stands for the project: the same for all of a repository's worktrees.
+func (c Checkout) Project() string {
+	if c.Common == "" {
+		return c.Root
+	}
+	return strings.TrimSuffix(c.Common, "/.git")
+}
+
 // ProjectID names the project in a way that is safe in a file's name, and the same for all of its worktrees.
 func (c Checkout) ProjectID() string {
-	home := c.Root
-	if c.Common != "" {
-		home = strings.TrimSuffix(c.Common, "/.git")
-	}
+	home := c.Project()
 	sum := sha256.Sum256([]byte(home))
 	// Stored memory and rooms go by this name, which leaves out combining marks.
 	name := strings.Map(func(r rune) rune {
