@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -214,4 +215,8 @@ func TestHeadlessCommandLines(t *testing.T) {
 			t.Errorf("%s continues as: %s", id, line)
 		}
 	}
+}
+
+func (*recorder) Check(context.Context, harness.Request) (harness.Ruling, error) {
+	return harness.Ruling{}, nil
 }

@@ -38,9 +38,9 @@ type call struct {
 	line
 
 	// The files that need an allow rule, and those that only meet deny and ask rules.
-	needed   []file
-	touched  map[string][]file // by Edit or Read
-	unplaced map[string]bool   // it touches a file that its text does not name
+	needed   []*file
+	touched  map[string][]*file // by Edit or Read
+	unplaced map[string]bool    // it touches a file that its text does not name
 	forms    []commandForm
 }
 
@@ -54,7 +54,7 @@ func newCall(r harness.Request, p Place) *call {
 	if r.Cwd != "" {
 		p.Cwd = r.Cwd
 	}
-	c := &call{place: p, tool: r.Tool, touched: map[string][]file{}, unplaced: map[string]bool{}}
+	c := &call{place: p, tool: r.Tool, touched: map[string][]*file{}, unplaced: map[string]bool{}}
 	switch {
 	case r.Kind == harness.CommandRequest:
 		c.kind = Bash
@@ -203,8 +203,8 @@ func (r *Rule) restricts(c *call) (sure, possible bool) {
 		}
 		return false, possible
 	case Edit, Read:
-		sure = r.spec == "" && c.kind == r.tool || slices.ContainsFunc(c.touched[r.tool], func(f file) bool {
-			return r.matchPath(c.place, f.real, true) || r.matchPath(c.place, f.named, true)
+		sure = r.spec == "" && c.kind == r.tool || slices.ContainsFunc(c.touched[r.tool], func(f *file) bool {
+			return r.matchPath(&f.real) || f.named.path != f.real.path && r.matchPath(&f.named)
 		})
 		return sure, c.unplaced[r.tool]
 	case WebFetch:
@@ -256,7 +256,7 @@ func (s Set) allow(c *call) (result Result) {
 		kind = Edit
 	}
 	for _, f := range c.needed {
-		need(kind+" of "+f.real, func(r *Rule) bool { return r.tool == kind && r.allowsPath(c.place, f) })
+		need(kind+" of "+f.real.path, func(r *Rule) bool { return r.tool == kind && r.allowsPath(f) })
 	}
 	if result.Why != "" {
 		return Result{Why: result.Why}

@@ -2,11 +2,11 @@ package rules
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"construct/harness"
 	"construct/internal/sys/paths"
 )
 
@@ -18,14 +18,42 @@ type Place struct {
 }
 
 // file is a path both as it was written and as the system will follow it.
-type file struct{ named, real string }
+type file struct{ named, real location }
 
-func (p Place) file(name string) file {
+// location is an absolute path, and that path from each folder that a pattern can start at. It is empty from a folder
+// that it does not lie in.
+type location struct {
+	path  string
+	from  [anchors]string
+	lower [anchors]string
+}
+
+// anchor is where a pattern starts.
+type anchor int
+
+const (
+	atRoot anchor = iota
+	atHome
+	atTop
+	anchors
+)
+
+func (p Place) locate(path string) location {
+	l := location{path: path}
+	for at, dir := range [anchors]string{p.Root, p.Home, "/"} {
+		if name, inside := (Place{Root: dir}).Inside(path); inside {
+			l.from[at], l.lower[at] = name, strings.ToLower(name)
+		}
+	}
+	return l
+}
+
+func (p Place) file(name string) *file {
 	name = paths.Untilde(name, p.Home)
 	if !filepath.IsAbs(name) {
 		name = p.Cwd + "/" + name
 	}
-	return file{filepath.Clean(name), paths.Follow(name)}
+	return &file{p.locate(filepath.Clean(name)), p.locate(paths.Follow(name))}
 }
 
 // Inside returns a path from the root, if it lies under it.
@@ -34,44 +62,47 @@ func (p Place) Inside(path string) (relative string, ok bool) {
 	return relative, err == nil && p.Root != "" && filepath.IsLocal(relative)
 }
 
-// matchPath is true of a file that the rule's pattern names, or that lies in a folder that it names. As in .gitignore,
-// a pattern without a slash matches at any depth. A strict rule, which denies or asks, then matches outside the
-// checkout too, and ignores letter case, since some disks do.
-func (r *Rule) matchPath(p Place, path string, strict bool) bool {
-	pattern := r.spec
-	name, inside := p.Inside(path)
-	switch {
-	case pattern == "":
-		return true
-	case strings.HasPrefix(pattern, "//"):
-		pattern, name = pattern[2:], path[1:]
-	case strings.HasPrefix(pattern, "~/"):
-		if name, inside = (Place{Root: p.Home}).Inside(path); !inside {
-			return false
-		}
-		pattern = pattern[2:]
-	case !strings.Contains(strings.TrimSuffix(pattern, "/"), "/") || strings.HasPrefix(pattern, "**/"):
-		if !inside && !strict {
-			return false
-		}
-		if !inside {
-			name = path[1:]
-		}
-		pattern = "**/" + pattern
-	case !inside:
-		return false
+// pathPattern is the pattern of an Edit or a Read rule.
+type pathPattern struct {
+	at            anchor
+	anyDepth      bool // as in .gitignore, a pattern without a slash matches at any depth
+	itself, below string
+}
+
+// newPathPattern reads a pattern. That of a rule which denies or asks ignores letter case, since some disks do.
+func newPathPattern(spec string, strict bool) (p pathPattern) {
+	switch spec = strings.TrimSuffix(spec, "/"); {
+	case strings.HasPrefix(spec, "//"):
+		p.at, spec = atTop, spec[2:]
+	case strings.HasPrefix(spec, "~/"):
+		p.at, spec = atHome, spec[2:]
+	case !strings.Contains(spec, "/") || strings.HasPrefix(spec, "**/"):
+		p.anyDepth, spec = true, "**/"+spec
 	default:
-		pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
+		spec = strings.TrimPrefix(strings.TrimPrefix(spec, "./"), "/")
 	}
 	if strict {
-		pattern, name = strings.ToLower(pattern), strings.ToLower(name)
+		spec = strings.ToLower(spec)
 	}
-	pattern = strings.TrimSuffix(pattern, "/")
-	return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
+	p.itself, p.below = spec, spec+"/**"
+	return p
+}
+
+// matchPath is true of a file that the rule's pattern names, or that lies in a folder that it names.
+// A pattern for any depth that denies or asks matches outside the checkout too.
+func (r *Rule) matchPath(l *location) bool {
+	name := l.from[r.path.at]
+	if r.Effect != harness.Allow {
+		if name = l.lower[r.path.at]; name == "" && r.path.anyDepth {
+			name = l.lower[atTop]
+		}
+	}
+	return r.spec == "" ||
+		name != "" && (doublestar.MatchUnvalidated(r.path.itself, name) || doublestar.MatchUnvalidated(r.path.below, name))
 }
 
 // allowsPath keeps git's own files, which can run programs, out of every pattern that does not name them.
-func (r *Rule) allowsPath(p Place, f file) bool {
-	inGit := slices.Contains(strings.Split(strings.ToLower(f.real), "/"), ".git")
-	return r.matchPath(p, f.real, false) && (r.tool != Edit || !inGit || strings.Contains(r.spec, ".git/"))
+func (r *Rule) allowsPath(f *file) bool {
+	return r.matchPath(&f.real) &&
+		(r.tool != Edit || !strings.Contains("/"+f.real.lower[atTop]+"/", "/.git/") || strings.Contains(r.spec, ".git/"))
 }

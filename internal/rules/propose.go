@@ -59,7 +59,7 @@ func (s Set) Propose(r harness.Request, p Place) (texts []string) {
 			}
 		}
 		for _, f := range c.needed {
-			add(kind, p.pattern(f.real), func(r *Rule) bool { return r.tool == kind && r.allowsPath(p, f) })
+			add(kind, p.pattern(f.real.path), func(r *Rule) bool { return r.tool == kind && r.allowsPath(f) })
 		}
 	}
 	if with.Decide(r, p).Effect != harness.Allow {
@@ -110,7 +110,7 @@ func (p Place) pattern(path string) string {
 func Written(r harness.Request, p Place) (files []string) {
 	if r.Kind == harness.CommandRequest || r.Kind == harness.EditRequest {
 		for _, f := range newCall(r, p).touched[Edit] {
-			files = append(files, f.real)
+			files = append(files, f.real.path)
 		}
 	}
 	return files

@@ -38,6 +38,7 @@ type Rule struct {
 	tool    string
 	spec    string   // empty matches every call of the tool
 	command wildcard // of a Bash rule
+	path    pathPattern
 }
 
 var form = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^([\w*][\w.*:/-]*)(?:\((.*)\))?$`) })
@@ -79,6 +80,7 @@ func (r *Rule) parse() error {
 		if !doublestar.ValidatePattern(r.spec) || strings.Contains("/"+r.spec+"/", "/../") {
 			return errors.New("write a path pattern without .., as in src/**, *.md, ~/notes/** or //tmp/**")
 		}
+		r.path = newPathPattern(r.spec, r.Effect != harness.Allow)
 	case r.tool == WebFetch:
 		domain, ok := strings.CutPrefix(r.spec, "domain:")
 		if !ok || domain == "" || strings.ContainsAny(domain, "/ ") {
