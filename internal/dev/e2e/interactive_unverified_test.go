@@ -22,7 +22,7 @@ sql "create table if not exists sessions (id primary key, source, started_at, mo
 create table if not exists messages (id integer primary key, session_id, active, role, content, reasoning, tool_calls, tool_call_id, effect_disposition)"
 while printf '\033]0;✓ hermes\007' && read -r prompt; do
 	printf '\033]0;⏳ hermes\007'
-	sql "insert or ignore into sessions values ('h1', '$HERMES_SESSION_SOURCE', 1, 'm', 0, 0, 0, 0, null, null);
+	sql "insert or ignore into sessions values ('h1', '$HERMES_SESSION_SOURCE', 1, 'm', 0, 0, 0, 0, null, null, null, null, null);
 	insert into messages (session_id, active, role, content) values ('h1', 1, 'assistant', '$*: $prompt')"
 done
 `
