@@ -27,8 +27,9 @@ const (
 	TurnHeld          EventType = "turn_held"          // Text: the answer, if known; what follows is about room messages
 	TurnEnded         EventType = "turn_ended"         // Status; if it failed, Message, and Cause and RetryAt where known
 	ErrorReported     EventType = "error"              // Message, and Cause where known
-	Notice            EventType = "notice"             // Message: something that the user should know, which is no failure
-	ProviderEvent     EventType = "provider_event"     // Raw
+	// Message: something that the user should know, which is no failure.
+	Notice        EventType = "notice"
+	ProviderEvent EventType = "provider_event" // Raw
 )
 
 // The roles of a Message.
@@ -46,9 +47,10 @@ type Event struct {
 	Turn    int       `json:"turn"`
 	Type    EventType `json:"type"`
 
-	Role              string          `json:"role,omitempty"`
-	Text              string          `json:"text,omitempty"`
-	Parts             []Part          `json:"parts,omitempty"` // of a Message that several agents wrote; Text holds them all
+	Role string `json:"role,omitempty"`
+	Text string `json:"text,omitempty"`
+	// Of a Message that several agents wrote; Text holds them all.
+	Parts             []Part          `json:"parts,omitempty"`
 	ID                string          `json:"id,omitempty"`
 	Name              string          `json:"name,omitempty"`
 	Input             json.RawMessage `json:"input,omitempty"`

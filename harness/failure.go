@@ -95,7 +95,8 @@ type wording struct {
 var wordings = sync.OnceValue(func() []wording {
 	const status = `(?:^|[^\w:.]|: )` // a number that is not part of an id, an address or a place in a file
 	return []wording{
-		{CauseQuota, regexp.MustCompile(`(?i)(?:^|[^k ]|[^k] )quota|(?:rate|usage).limit|(?:hit|reached) your .{0,40}limit|` +
+		{CauseQuota, regexp.MustCompile(`(?i)(?:^|[^k ]|[^k] )quota|` + // but not a disk's
+			`(?:rate|usage).limit|(?:hit|reached) your .{0,40}limit|` +
 			`credit balance|out of (?:extra )?(?:usage|credits)|insufficient.(?:balance|credits)|resource.exhausted|` +
 			`too many requests|` + status + `429\b`)},
 		{CauseAuth, regexp.MustCompile(`(?i)unauthori[sz]ed|unauthenticated|authentication.(?:error|failed|required)|` +

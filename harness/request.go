@@ -127,7 +127,8 @@ func current(path string) (text, warning string) {
 	case info.Size() > maxCompared:
 		err = fmt.Errorf("it has %d bytes", info.Size())
 	default:
-		if data, err = os.ReadFile(path); slices.Contains(data, 0) {
+		data, err = os.ReadFile(path)
+		if slices.Contains(data, 0) {
 			err = errors.New("it is not text")
 		}
 	}

@@ -36,9 +36,11 @@ func (t Tally) Parts() (parts []ContextPart) {
 	messages, calls, results := t.Messages*t.Used/whole, t.Calls*t.Used/whole, t.Results*t.Used/whole
 	for _, p := range []ContextPart{
 		{Name: "Instructions and tools", Tokens: t.Used - messages - calls - results},
-		{Name: "Messages", Tokens: messages}, {Name: "Tool calls", Tokens: calls}, {Name: "Tool results", Tokens: results},
+		{Name: "Messages", Tokens: messages}, {Name: "Tool calls", Tokens: calls},
+		{Name: "Tool results", Tokens: results},
 	} {
-		if p.Estimated = true; p.Tokens > 0 {
+		p.Estimated = true
+		if p.Tokens > 0 {
 			parts = append(parts, p)
 		}
 	}

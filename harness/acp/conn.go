@@ -25,7 +25,8 @@ type Agent struct {
 	NameInID bool
 	// Ready names a notification to wait for before the first prompt, which would else go without the injected tools.
 	Ready string
-	// PassesCommands says that a prompt which starts with a slash reaches the model unless it is one of the agent's commands.
+	// PassesCommands says that a prompt which starts with a slash reaches the model unless it is one of the agent's
+	// commands.
 	PassesCommands bool
 	// Retry reads a notification, and returns why the agent repeats a call to its provider if it says so.
 	Retry func(method string, params json.RawMessage) (reason string)

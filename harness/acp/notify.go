@@ -155,7 +155,8 @@ func (c *conn) onlyReads(call *call) bool {
 	}
 	return slices.ContainsFunc(mcp.ReadOnlyTools, func(tool string) bool {
 		return slices.Contains([]string{
-			"mcp__" + mcp.Name + "__" + tool, "mcp_" + mcp.Name + "_" + tool, mcp.Name + "__" + tool, mcp.Name + "_" + tool,
+			"mcp__" + mcp.Name + "__" + tool, "mcp_" + mcp.Name + "_" + tool, mcp.Name + "__" + tool,
+			mcp.Name + "_" + tool,
 		}, name)
 	})
 }

@@ -24,7 +24,9 @@ type update struct {
 
 // text returns the piece of a message or a thought that the update holds, if it is one.
 func (u update) text() (kind harness.EventType, text string) {
-	kind = map[string]harness.EventType{"agent_message_chunk": harness.Message, "agent_thought_chunk": harness.Reasoning}[u.Type]
+	kind = map[string]harness.EventType{
+		"agent_message_chunk": harness.Message, "agent_thought_chunk": harness.Reasoning,
+	}[u.Type]
 	if piece := (stdio.Content{}); kind != "" && stdio.Decode(u.Content, &piece) && piece.Type == "text" {
 		return kind, piece.Text
 	}
@@ -169,7 +171,8 @@ func (s *Updates) add(u update) (events []harness.Event, understood bool) {
 		return s.progress(s.call(u), false), true
 	case "usage_update":
 		return []harness.Event{harness.Filled(u.Used, u.Size)}, true
-	case "user_message_chunk", "available_commands_update", "current_mode_update", "config_option_update", "session_info_update":
+	case "user_message_chunk", "available_commands_update", "current_mode_update", "config_option_update",
+		"session_info_update":
 		return nil, true
 	}
 	return nil, false

@@ -45,9 +45,11 @@ func launchTUI(t *testing.T, id string, spec harness.Spec) harness.Launch {
 
 func TestARestartKeepsFlagsAndDropsPrompts(t *testing.T) {
 	for id, c := range map[string]struct{ args, stored, keeps string }{
-		"claude":      {"--add-dir a b --verbose PROMPT --effort high -c", ".claude/projects/p/ID.jsonl", "--resume=ID --add-dir a b --verbose --effort high"},
-		"zai":         {"--continue -- PROMPT", ".claude/projects/p/ID.jsonl", "--resume=ID"},
-		"codex":       {"resume --last -s read-only --search PROMPT", ".codex/sessions/1/2/3/rollout-t-ID.jsonl", "--no-daemon -s read-only --search"},
+		"claude": {"--add-dir a b --verbose PROMPT --effort high -c", ".claude/projects/p/ID.jsonl",
+			"--resume=ID --add-dir a b --verbose --effort high"},
+		"zai": {"--continue -- PROMPT", ".claude/projects/p/ID.jsonl", "--resume=ID"},
+		"codex": {"resume --last -s read-only --search PROMPT", ".codex/sessions/1/2/3/rollout-t-ID.jsonl",
+			"--no-daemon -s read-only --search"},
 		"opencode":    {"project --prompt PROMPT --agent plan -c", "", "--session=ID project --agent plan"},
 		"gemini":      {"-y PROMPT -i PROMPT -m x", ".gemini/tmp/p/chats/session-t-ID.jsonl", "--resume=ID -y -m x"},
 		"pi":          {"--offline PROMPT @PROMPT --thinking low", "", "--session-id ID --offline --thinking low"},
@@ -63,7 +65,8 @@ func TestARestartKeepsFlagsAndDropsPrompts(t *testing.T) {
 		if first := launchTUI(t, id, spec).Argv; !slices.Equal(first[len(first)-len(spec.Args)+1:], spec.Args[1:]) {
 			t.Errorf("%s starts as %q", id, first)
 		}
-		if spec.Resume = "ID"; c.stored != "" {
+		spec.Resume = "ID"
+		if c.stored != "" {
 			putFile(t, spec, c.stored, `{"type":"gemini","id":"ID"}`+"\n")
 		}
 		again := strings.ReplaceAll(strings.Join(launchTUI(t, id, spec).Argv, " "), spec.Dir, "DIR")
@@ -82,14 +85,16 @@ func TestPromptsStayOutOfArguments(t *testing.T) {
 		spec.Prompt = "-secret"
 		l := launchTUI(t, a.ID, spec)
 		inArgs := slices.ContainsFunc(l.Argv, func(arg string) bool { return strings.Contains(arg, "secret") })
-		if want := slices.Contains([]string{"antigravity", "muse", "prime-agent"}, a.ID); inArgs != want || l.SendPrompt == inArgs || slices.Contains(l.Argv, "-secret") {
+		if want := slices.Contains([]string{"antigravity", "muse", "prime-agent"}, a.ID); inArgs != want ||
+			l.SendPrompt == inArgs || slices.Contains(l.Argv, "-secret") {
 			t.Errorf("%s starts as %+v", a.ID, l)
 		}
 	}
 }
 
 func TestZaiIsNotGivenAnthropicsKey(t *testing.T) {
-	if env := harness.Env(launchTUI(t, "zai", tuiSpec(t)).Env); env.Get("ANTHROPIC_API_KEY") != "" || env.Get("ANTHROPIC_AUTH_TOKEN") != "z" {
+	if env := harness.Env(launchTUI(t, "zai", tuiSpec(t)).Env); env.Get("ANTHROPIC_API_KEY") != "" ||
+		env.Get("ANTHROPIC_AUTH_TOKEN") != "z" {
 		t.Errorf("its environment is %q", env)
 	}
 }
@@ -97,7 +102,8 @@ func TestZaiIsNotGivenAnthropicsKey(t *testing.T) {
 func TestClaudeKeepsTheUsersSettings(t *testing.T) {
 	spec := tuiSpec(t, "--settings", "mine.json")
 	putFile(t, spec, ".claude/settings.json", `{"statusLine": {"type": "command", "command": "echo 'é' | cat", "padding": 2}}`)
-	putFile(t, spec, "mine.json", "\ufeff{\r\n\"model\": \"m\", \"hooks\": {\"Stop\": [{\"hooks\": [{\"command\": \"mine\"}]}]}}")
+	putFile(t, spec, "mine.json", "\ufeff{\r\n\"model\": \"m\", "+
+		"\"hooks\": {\"Stop\": [{\"hooks\": [{\"command\": \"mine\"}]}]}}")
 	if argv := launchTUI(t, "claude", spec).Argv; slices.Contains(argv, "mine.json") {
 		t.Fatalf("a second --settings would replace ours: %q", argv)
 	}
@@ -112,11 +118,13 @@ func TestClaudeKeepsTheUsersSettings(t *testing.T) {
 	data, _ := os.ReadFile(filepath.Join(spec.Dir, "settings.json"))
 	err := json.Unmarshal(data, &got)
 	words, _ := shellquote.Split(got.StatusLine.Command)
-	if stop := got.Hooks["Stop"]; err != nil || got.Model != "m" || len(stop) != 2 || stop[0].Hooks[0].Command != "mine" || got.StatusLine.Padding != 2 ||
+	if stop := got.Hooks["Stop"]; err != nil || got.Model != "m" || len(stop) != 2 ||
+		stop[0].Hooks[0].Command != "mine" || got.StatusLine.Padding != 2 ||
 		!slices.Equal(words, []string{spec.Self, "__hook", "claude", "StatusLine", "echo 'é' | cat"}) {
 		t.Errorf("the settings are %s", data)
 	}
-	if _, err := Find("claude").TUI.Launch(t.Context(), tuiSpec(t, "--settings={cut")); err == nil || !strings.Contains(err.Error(), "--settings") {
+	if _, err := Find("claude").TUI.Launch(t.Context(), tuiSpec(t, "--settings={cut")); err == nil ||
+		!strings.Contains(err.Error(), "--settings") {
 		t.Errorf("broken settings gave %v", err)
 	}
 }
@@ -155,7 +163,8 @@ func TestInteractiveGatesTellTheTruth(t *testing.T) {
 		{id: "grok", args: "--permission-mode bypassPermissions", want: nobody},
 	} {
 		spec := tuiSpec(t, strings.Fields(c.args)...)
-		if spec.Gate = c.gate; c.file != "" {
+		spec.Gate = c.gate
+		if c.file != "" {
 			putFile(t, spec, c.file, c.text)
 		}
 		if got := Find(c.id).TUI.GateFor(spec); got != c.want {
@@ -166,10 +175,13 @@ func TestInteractiveGatesTellTheTruth(t *testing.T) {
 
 func TestRecognize(t *testing.T) {
 	for line, want := range map[string]string{
-		"claude --model mcp": "claude", "/h/.local/share/claude/versions/2.1.3 -c": "claude", "node /usr/bin/codex resume": "codex",
-		"node --max-old-space-size=9 /x/@google/gemini-cli/bundle/index.js": "gemini", "kimi-code": "kimi", "/nix/store/x/bin/.claude-unwrapped": "claude",
-		".codex-wrapped_": "codex", "python3.12 /bin/aider": "aider", "agy": "antigravity",
-		"claude -p hello": "", "codex -m x exec hello": "", "pi --help": "", "vim claude": "", "node": "", "python3 pi.py": "", "./pi.sh": "",
+		"claude --model mcp": "claude", "/h/.local/share/claude/versions/2.1.3 -c": "claude",
+		"node /usr/bin/codex resume":                                        "codex",
+		"node --max-old-space-size=9 /x/@google/gemini-cli/bundle/index.js": "gemini", "kimi-code": "kimi",
+		"/nix/store/x/bin/.claude-unwrapped": "claude",
+		".codex-wrapped_":                    "codex", "python3.12 /bin/aider": "aider", "agy": "antigravity",
+		"claude -p hello": "", "codex -m x exec hello": "", "pi --help": "", "vim claude": "", "node": "",
+		"python3 pi.py": "", "./pi.sh": "",
 		"/bin/sh /x/bin/claude -c": "claude", "bash -lc claude": "", "bash -il": "", "": "",
 	} {
 		var got string
@@ -189,7 +201,8 @@ func TestASignedOutAgentSaysHowToSignIn(t *testing.T) {
 		read -r open
 		echo '{"id":2,"error":{"code":-32000,"message":"Nope"}}'`}
 	_, err := Find("acp").Run.Open(t.Context(), spec, new(recorder))
-	if err == nil || harness.FailureOf(err).Cause != harness.CauseAuth || !strings.Contains(err.Error(), "Run mybot login") {
+	if err == nil || harness.FailureOf(err).Cause != harness.CauseAuth ||
+		!strings.Contains(err.Error(), "Run mybot login") {
 		t.Errorf("opening gave %v", err)
 	}
 }

@@ -43,7 +43,8 @@ func told(d observe.Dialect, lines string) (all []string) {
 	return all
 }
 
-// The tests against the real CLIs cover their everyday records. These are the rarer ones, and those of CLIs that cannot be run.
+// The tests against the real CLIs cover their everyday records. These are the rarer ones, and those of CLIs that cannot
+// be run.
 func TestReaders(t *testing.T) {
 	for name, c := range map[string]struct {
 		dialect observe.Dialect
@@ -63,14 +64,20 @@ func TestReaders(t *testing.T) {
 			{"type":"user","message":{"role":"user","content":"<command-message>review</command-message><command-name>/review</command-name><command-args>12</command-args>"}}
 			{"type":"a type of some later version"}
 			{"type":"user","mess`,
-			[]string{"turn_started", "message user and this", "turn_ended cancelled", "turn_started", "message user /review 12", "unreadable"}},
+			[]string{
+				"turn_started", "message user and this", "turn_ended cancelled", "turn_started",
+				"message user /review 12", "unreadable",
+			}},
 		"codex marks calls that failed": {codex.Dialect(), `
 			{"type":"response_item","payload":{"type":"custom_tool_call","call_id":"c","name":"exec","input":"text(1)"}}
 			{"type":"event_msg","payload":{"type":"item_completed","item":{"type":"CommandExecution","id":"c","exit_code":2}}}
 			{"type":"response_item","payload":{"type":"custom_tool_call_output","call_id":"c","output":"no"}}
 			{"type":"response_item","payload":{"type":"function_call_output","call_id":"d","output":"aborted by user after 3s"}}
 			{"type":"event_msg","payload":{"type":"task_complete","error":{"message":"{\"error\":{\"message\":\"too long\"}}"}}}`,
-			[]string{"tool_use exec", "tool_result no true", "tool_result aborted by user after 3s true", "turn_ended failed too long"}},
+			[]string{
+				"tool_use exec", "tool_result no true", "tool_result aborted by user after 3s true",
+				"turn_ended failed too long",
+			}},
 		"gemini repeats a reply as its calls move on": {gemini.Dialect(), `
 			{"id":"a","type":"gemini","content":"on it","tokens":{"input":9,"cached":2,"output":1}}
 			{"id":"a","type":"gemini","content":"on it","tokens":{"input":9,"cached":2,"output":1},"toolCalls":[{"id":"c","name":"ls","status":"scheduled"}]}
@@ -84,13 +91,19 @@ func TestReaders(t *testing.T) {
 			{"type":"message","message":{"role":"user","content":"faster"}}
 			{"type":"message","message":{"role":"assistant","stopReason":"error","errorMessage":"busy"}}
 			{"type":"message","message":{"role":"assistant","stopReason":"stop","content":[{"type":"text","text":"done"}]}}`,
-			[]string{"turn_started", "message user go", "tool_use bash", "message user faster", "error busy", "message assistant done", "turn_ended completed"}},
+			[]string{
+				"turn_started", "message user go", "tool_use bash", "message user faster", "error busy",
+				"message assistant done", "turn_ended completed",
+			}},
 		"antigravity": {antigravity.Dialect(), `
 			{"step_index":0,"type":"USER_INPUT","content":"go"}
 			{"step_index":1,"type":"PLANNER_RESPONSE","tool_calls":[{"name":"run_command","args":{}}]}
 			{"step_index":2,"type":"RUN_COMMAND","status":"DONE","content":"ok"}
 			{"step_index":3,"type":"PLANNER_RESPONSE","content":"done"}`,
-			[]string{"turn_started", "message user go", "tool_use run_command", "tool_result ok false", "message assistant done"}},
+			[]string{
+				"turn_started", "message user go", "tool_use run_command", "tool_result ok false",
+				"message assistant done",
+			}},
 		"muse": {muse.Dialect(), `
 			{"payload_type":"runtime.session","payload":{"event":{"kind":"assistant_message_committed","text":"done"}}}
 			{"payload_type":"runtime.session","payload":{"event":{"kind":"model_completed","usage":{"input_tokens":9,"cached_tokens":2,"output_tokens":1,"reasoning_tokens":3}}}}
@@ -123,10 +136,13 @@ func TestConversationsAreFound(t *testing.T) {
 	write(".claude/sessions/7.json", `{"sessionId":"`+uuid+`"}`)
 	w := harness.Watch{PID: 7, Spec: harness.Spec{Dir: home, Env: []string{"HOME=" + home}}}
 	for path, d := range map[string]observe.Dialect{
-		write(day+"/"+uuid+"/session.jsonl", fmt.Sprintf(route, 7)):                                      muse.Dialect(),
-		write("sessions/other-id.jsonl", `{"type":"session","id":"`+uuid+`"}`):                           primeagent.Dialect(),
-		write(".gemini/antigravity-cli/brain/"+uuid+"/.system_generated/logs/transcript_full.jsonl", ""): antigravity.Dialect(),
-		write(".claude/projects/-work/"+uuid+".jsonl", ""):                                               claude.Dialect("claude"),
+		write(day+"/"+uuid+"/session.jsonl", fmt.Sprintf(route, 7)): muse.Dialect(),
+		write("sessions/other-id.jsonl",
+			`{"type":"session","id":"`+uuid+`"}`): primeagent.Dialect(),
+		write(".gemini/antigravity-cli/brain/"+uuid+"/.system_generated/logs/transcript_full.jsonl",
+			""): antigravity.Dialect(),
+		write(".claude/projects/-work/"+uuid+".jsonl",
+			""): claude.Dialect("claude"),
 	} {
 		if id := d.Current(w); id != uuid || d.Locate(w.Spec, id) != path {
 			t.Errorf("%s holds %q, in %q", d.ID, id, d.Locate(w.Spec, id))

@@ -15,11 +15,14 @@ var update = flag.Bool("update", false, "rewrite the table in docs/harnesses.md"
 
 func capabilityTable() string {
 	columns := []harness.Capability{
-		harness.CanModel, harness.CanResume, harness.CanFork, harness.CanApprove, harness.CanTranscript, harness.CanUsage, harness.CanTools,
-		harness.CanSubagents, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt,
+		harness.CanModel, harness.CanResume, harness.CanFork, harness.CanApprove, harness.CanTranscript,
+		harness.CanUsage, harness.CanTools,
+		harness.CanSubagents, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir,
+		harness.CanSystemPrompt,
 	}
 	var about, can strings.Builder
-	about.WriteString("| Harness | What it is | Verified | Headless transport | Gated by: interactive, headless |\n|---|---|---|---|---|\n")
+	about.WriteString("| Harness | What it is | Verified | Headless transport | Gated by: interactive, " +
+		"headless |\n|---|---|---|---|---|\n")
 	can.WriteString("| Harness |")
 	for _, c := range columns {
 		fmt.Fprintf(&can, " %s |", c)
@@ -34,7 +37,8 @@ func capabilityTable() string {
 			interactive = a.TUI.Support
 		}
 		verified := map[bool]string{true: "yes", false: "**no**"}[a.Verified]
-		fmt.Fprintf(&about, "| `%s` | %s | %s | %s | %s, %s |\n", a.ID, a.Description, verified, transport, interactive.Gate, headless.Gate)
+		fmt.Fprintf(&about, "| `%s` | %s | %s | %s | %s, %s |\n", a.ID, a.Description, verified, transport,
+			interactive.Gate, headless.Gate)
 		if !a.Agent {
 			continue
 		}
@@ -49,7 +53,8 @@ func capabilityTable() string {
 }
 
 func TestTheDocsListTheAdapters(t *testing.T) {
-	const path, begin, end = "../../docs/harnesses.md", "<!-- go test ./harness/catalog -update writes these tables -->\n", "<!-- end -->"
+	const path, begin, end = "../../docs/harnesses.md",
+		"<!-- go test ./harness/catalog -update writes these tables -->\n", "<!-- end -->"
 	doc, err := os.ReadFile(path)
 	before, rest, _ := strings.Cut(string(doc), begin)
 	table, after, found := strings.Cut(rest, end)

@@ -77,5 +77,6 @@ func TOMLList(texts []string) string {
 
 // AgentFile returns the definition of an agent, as kimi and grok read it.
 func AgentFile(frontMatter, body string) string {
-	return "---\nname: construct-scope\ndescription: An agent within the scope that its session was given.\n" + frontMatter + "---\n" + body + "\n"
+	return "---\nname: construct-scope\ndescription: An agent within the scope that its session was " +
+		"given.\n" + frontMatter + "---\n" + body + "\n"
 }

@@ -54,7 +54,8 @@ func GatedOnRequest(spec harness.Spec) harness.Gate {
 func NeedsConsent(id string) func(harness.Spec) error {
 	return func(spec harness.Spec) error {
 		if !spec.AllowAll {
-			return fmt.Errorf("%s runs headless only with every tool approved in advance; pass --allow-all to accept that", id)
+			return fmt.Errorf("%s runs headless only with every tool approved in advance; "+
+				"pass --allow-all to accept that", id)
 		}
 		return nil
 	}

@@ -53,7 +53,9 @@ func (t Toolset) Check(spec harness.Spec) error {
 	}
 	words := spec.Args
 	// Before the CLI's name, a wrapper such as `npx -y` has short flags of its own.
-	named := slices.IndexFunc(spec.Command, func(word string) bool { return strings.HasPrefix(filepath.Base(word), t.Harness) })
+	named := slices.IndexFunc(spec.Command, func(word string) bool {
+		return strings.HasPrefix(filepath.Base(word), t.Harness)
+	})
 	for i, word := range spec.Command {
 		if i > named || strings.HasPrefix(word, "--") {
 			words = append([]string{word}, words...)

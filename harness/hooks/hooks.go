@@ -59,7 +59,9 @@ func ForRooms(steps ...string) []harness.RoomHook {
 	type fields = map[string]string
 	adding := func(event string, at harness.Moment) harness.RoomHook {
 		return harness.RoomHook{Event: event, At: at, Reply: func(line string) []byte {
-			return stdio.JSON(map[string]fields{"hookSpecificOutput": {"hookEventName": event, "additionalContext": line}})
+			return stdio.JSON(map[string]fields{
+				"hookSpecificOutput": {"hookEventName": event, "additionalContext": line},
+			})
 		}}
 	}
 	all := []harness.RoomHook{

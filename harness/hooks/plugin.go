@@ -43,7 +43,8 @@ type pluginCall struct {
 }
 
 // PluginHandler returns the hook that serves a plugin.
-func PluginHandler(describe func(spec harness.Spec, tool string, input json.RawMessage) harness.Request) observe.HookFunc {
+func PluginHandler(describe func(spec harness.Spec, tool string,
+	input json.RawMessage) harness.Request) observe.HookFunc {
 	return func(ctx context.Context, a *observe.Agent, call harness.HookCall) ([]byte, error) {
 		var p pluginCall
 		if !stdio.Decode(call.Payload, &p) {

@@ -209,7 +209,9 @@ func (a *Agent) look() {
 
 func (a *Agent) publish(readings []harness.Reading) {
 	if a.rules.err != nil {
-		readings = append(readings, harness.Reading{State: harness.Unknown, Signal: "your rules", Seen: a.rules.err.Error()})
+		readings = append(readings, harness.Reading{
+			State: harness.Unknown, Signal: "your rules", Seen: a.rules.err.Error(),
+		})
 	}
 	now := &snapshot{readings, a.hold(), a.screen.text, a.keys.Submit}
 	was := a.latest.Swap(now)

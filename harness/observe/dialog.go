@@ -18,7 +18,7 @@ import (
 	"construct/keymap"
 )
 
-// How long a dialog must have been on show before it is put in the queue.
+// How long a dialog must have been shown before it is put in the queue.
 const (
 	knownDialogTime = 150 * time.Millisecond // so that it is whole
 	otherDialogTime = time.Second            // so that its call can be recorded
@@ -26,8 +26,8 @@ const (
 )
 
 const (
-	deafTime   = 800 * time.Millisecond // a CLI ignores keys at first, lest they were meant for its input box
-	answerTime = 5 * time.Second        // how long a dialog may outlast its answer before it is asked about again
+	ignoreKeysTime = 800 * time.Millisecond // a CLI ignores keys at first, in case they were meant for its input box
+	answerTime     = 5 * time.Second        // how long a dialog may outlast its answer before it is asked about again
 )
 
 // offer is the dialog on the screen.
@@ -38,7 +38,7 @@ type offer struct {
 	approve, deny string // keys
 }
 
-// sighting is since when one dialog has been on show.
+// sighting is since when one dialog has been shown.
 type sighting struct {
 	identity string
 	since    time.Time
@@ -144,7 +144,7 @@ func (a *Agent) recordedCall(lines []string) (call harness.Request, ok bool) {
 }
 
 // options finds a dialog's keys by their labels, and returns the lines above them.
-// The last match counts, since the command on show could imitate a label.
+// The last match counts, since the command shown could imitate a label.
 func (s screen) options(r *dialogRule) (o offer, lines []string) {
 	if r == nil {
 		return o, nil
@@ -258,7 +258,7 @@ func (a *Agent) answer(ctx context.Context, d *dialog, decision harness.Decision
 			return true
 		}
 		o := a.offer("")
-		if a.shows != harness.Blocked || o.identity != d.identity || time.Since(d.opened) < deafTime {
+		if a.shows != harness.Blocked || o.identity != d.identity || time.Since(d.opened) < ignoreKeysTime {
 			return false // it is being drawn, or is about to be closed
 		}
 		d.answered, a.active = time.Now(), time.Now()

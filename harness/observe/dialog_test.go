@@ -51,12 +51,14 @@ func TestTheRequestIsTheCallOnShow(t *testing.T) {
 		{"one of several", "rm a b", []string{"rm a", "rm a b", "ls"}, "rm a b"},
 		{"wrapped", "rm -r so\nme thing", []string{"rm -r some thing"}, "rm -r some thing"},
 		{"cut short", long[:60] + "\n… 3 more lines", []string{long + "end"}, long + "end"},
-		{"alike as far as they show", long[:60] + "\n…", []string{long + "a", long + "b"}, strings.TrimSpace(long[:60]) + " · …"},
+		{"alike as far as they show", long[:60] + "\n…", []string{long + "a", long + "b"},
+			strings.TrimSpace(long[:60]) + " · …"},
 		{"a subagent's, which is not recorded", "rm -rf tools", []string{"ls"}, "rm -rf tools"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			onStage(t, func(s *stage) {
-				if s.asking(c.shown, c.calls...); s.asked().Summary != c.want {
+				s.asking(c.shown, c.calls...)
+				if s.asked().Summary != c.want {
 					t.Errorf("got %q, want %q", s.asked().Summary, c.want)
 				}
 			})
@@ -71,14 +73,16 @@ func TestNoKeyGoesToADialogThatReplacedTheOneDecided(t *testing.T) {
 		s.draw(grokDialog("rm -rf /"))
 		q.answer <- approved
 		s.pass(10 * time.Second)
-		if s.want("keys", s.typed); s.asked().Summary != "rm -rf /" || s.asked().Key == q.Key {
+		s.want("keys", s.typed)
+		if s.asked().Summary != "rm -rf /" || s.asked().Key == q.Key {
 			t.Errorf("the request is %+v", s.asked())
 		}
 	})
 }
 
 func TestAnAnswerInThePaneWins(t *testing.T) {
-	for key, want := range map[string]harness.Verdict{"2": harness.Approved, "Enter": harness.Approved, "3": harness.Denied, "Escape": harness.Denied, "Tab": harness.Withdrawn} {
+	for key, want := range map[string]harness.Verdict{"2": harness.Approved, "Enter": harness.Approved,
+		"3": harness.Denied, "Escape": harness.Denied, "Tab": harness.Withdrawn} {
 		onStage(t, func(s *stage) {
 			s.asking("ls", "ls")
 			s.agent.Typed(keymap.Typed(key)[0])
@@ -102,12 +106,14 @@ func TestADialogKeepsItsKeyThroughACrashAndIsAskedAgainIfItStays(t *testing.T) {
 		s.asking("ls", "ls")
 		key := s.asked().Key
 		s.watch(worded("grok"))
-		if s.pass(time.Second); s.asked().Key != key {
+		s.pass(time.Second)
+		if s.asked().Key != key {
 			t.Fatal("it is another request")
 		}
 		s.asked().answer <- approved
 		s.pass(2 * answerTime)
-		if s.want("keys", s.typed, "2"); s.asked().Key == key {
+		s.want("keys", s.typed, "2")
+		if s.asked().Key == key {
 			t.Error("the old decision would be applied again")
 		}
 	})

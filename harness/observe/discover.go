@@ -98,7 +98,8 @@ func (a *Agent) lastPrompt(c Conversation) lastPrompt {
 
 // enteredHere reports whether a prompt is the one that was sent to this pane, or shows in it.
 func (a *Agent) enteredHere(prompt string) bool {
-	if prompt = squeeze(prompt); prompt == "" {
+	prompt = squeeze(prompt)
+	if prompt == "" {
 		return false
 	}
 	if a.search.prompt != "" {

@@ -6,7 +6,8 @@ import "construct/harness"
 func (a *Agent) Regate(g harness.Gate) { a.locked(func() { a.regate(g) }) }
 
 func (a *Agent) regate(g harness.Gate) {
-	if g = g.Within(a.watch.Spec.Scope); g != "" && g != a.gate {
+	g = g.Within(a.watch.Spec.Scope)
+	if g != "" && g != a.gate {
 		a.gate = g
 		a.pane.Regate(g)
 	}

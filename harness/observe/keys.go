@@ -91,7 +91,8 @@ func (a *Agent) readKeys() {
 }
 
 func (a *Agent) errNoKey(action string) error {
-	return fmt.Errorf("the agent's settings leave no key to %s that construct knows; name one as %[1]s under [keys] in %s",
+	return fmt.Errorf("the agent's settings leave no key to %s that construct knows; "+
+		"name one as %[1]s under [keys] in %s",
 		action, a.rules.path)
 }
 
@@ -118,7 +119,8 @@ func (a *Agent) Interrupt() error {
 		a.step()
 		// At an idle prompt the same keys would open a menu, or quit.
 		state := a.latest.Load().readings[0].State
-		if resting = state == harness.Idle || state == harness.Starting; resting {
+		resting = state == harness.Idle || state == harness.Starting
+		if resting {
 			return
 		}
 		a.readKeys()
@@ -139,7 +141,8 @@ func (a *Agent) Interrupt() error {
 			return err
 		}
 	}
-	return errors.New("the agent is still working after its key to interrupt; stop it in its pane, or restart the session")
+	return errors.New("the agent is still working after its key to interrupt; " +
+		"stop it in its pane, or restart the session")
 }
 
 // resume continues an agent that has suspended itself at a key such as Ctrl+Z: no shell is there to run fg.

@@ -173,7 +173,8 @@ func (s *stage) Type(events ...keymap.Event) error {
 func (s *stage) Emit(records ...harness.Record) {
 	s.with(func() {
 		for _, r := range records {
-			if r.Source.Stream != "" && r.Source.Pos <= s.seen[r.Source.Stream] || r.Type == harness.TurnEnded && !s.running {
+			if r.Source.Stream != "" && r.Source.Pos <= s.seen[r.Source.Stream] || r.Type == harness.TurnEnded &&
+				!s.running {
 				continue
 			}
 			s.seen[r.Source.Stream] = r.Source.Pos

@@ -118,7 +118,8 @@ func squeeze(text string) string {
 // unframed returns the lines of text that say something, without the frame around them.
 func unframed(text string) (lines []string) {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimFunc(line, isFrame); line != "" {
+		line = strings.TrimFunc(line, isFrame)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -31,7 +31,8 @@ func ownStatus(bodies []string) (s status) {
 			fields[name] = value
 		}
 		if fields["id"] == "" {
-			message, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(fields["msg"], "=")) // a garbled one is left out
+			// A garbled one is left out.
+			message, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(fields["msg"], "="))
 			s = status{fields["state"], fields["kind"], string(message), body}
 		}
 	}
@@ -85,7 +86,7 @@ func (a *Agent) paneReadings() []harness.Reading {
 	}
 	doubt := harness.Reading{State: harness.Unknown, Signal: "screen", Seen: "nothing that a rule knows"}
 	if a.rules.Input != nil {
-		doubt.Detail, doubt.Seen = "its input box is not on show", "no input box"
+		doubt.Detail, doubt.Seen = "its input box is not shown", "no input box"
 		if a.starting() {
 			doubt.State, doubt.Detail = harness.Starting, ""
 		}
@@ -100,7 +101,7 @@ func (a *Agent) applies(r rule) bool {
 	case r.Resuming:
 		return !a.mem.Ready && a.watch.Spec.Resume != ""
 	}
-	// With the input box on show, a dialog's words are only being quoted.
+	// With the input box shown, a dialog's words are only being quoted.
 	return r.own || r.State != harness.Blocked || r.Title != nil || !a.box.shown
 }
 
@@ -108,7 +109,8 @@ func (a *Agent) starting() bool { return !a.mem.Ready && time.Since(a.mem.Began)
 
 func (a *Agent) withStatus(before, after []harness.Reading) []harness.Reading {
 	if r, ok := a.status.reading(); ok {
-		if r.State == harness.Working && !a.turn.open && a.dialect.OnlyJobs != nil && a.dialect.OnlyJobs(a.watch, a.mem.ID) {
+		if r.State == harness.Working && !a.turn.open && a.dialect.OnlyJobs != nil &&
+			a.dialect.OnlyJobs(a.watch, a.mem.ID) {
 			r.State, r.Detail = harness.Idle, jobDetail
 		}
 		before = append(before, r)
@@ -119,7 +121,9 @@ func (a *Agent) withStatus(before, after []harness.Reading) []harness.Reading {
 // judge puts what the queue and the transcript know in front of the pane's readings, where they know better.
 func (a *Agent) judge(pane []harness.Reading) []harness.Reading {
 	working := func(signal, seen string) []harness.Reading {
-		return append([]harness.Reading{{State: harness.Working, Detail: a.retryDetail(), Signal: signal, Seen: seen}}, pane...)
+		return append([]harness.Reading{
+			{State: harness.Working, Detail: a.retryDetail(), Signal: signal, Seen: seen},
+		}, pane...)
 	}
 	switch state := pane[0].State; {
 	case len(a.asks) > 0, state == harness.Blocked && a.queueTells():
@@ -157,12 +161,12 @@ func (a *Agent) retryDetail() string {
 	return harness.Retrying(strings.TrimSpace(strings.Join(shown[len(shown)-1], " "))).Detail
 }
 
-// queueTells reports whether the dialog on show is, was, or is about to be a request that the queue can answer.
+// queueTells reports whether the dialog shown is, was, or is about to be a request that the queue can answer.
 func (a *Agent) queueTells() bool {
 	if a.plain || a.dialog != nil && a.dialog.request.InPane {
 		return false
 	}
-	// The screen can lag so far that an answered dialog is still on show, or only now drawn, when its turn has ended.
+	// The screen can lag so far that an answered dialog is still shown, or only now drawn, when its turn has ended.
 	answered := time.Since(a.settled) < answerTime || a.dialog != nil && !a.dialog.answered.IsZero()
 	return a.turn.open || answered || a.mem.Ready && a.status.kind == "permission"
 }

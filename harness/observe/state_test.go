@@ -23,19 +23,25 @@ func TestStates(t *testing.T) {
 		{"a subagent's status", "claude", "{state=done}\n{state=working:id=a1}\n" + claudeBox, harness.Idle, "OSC 7501"},
 		{"title", "claude", "[◐ Fixing]\n" + claudeBox, harness.Working, "title"},
 		{"a quoted dialog", "claude", "  ❯ 1. Yes\n    2. No\n" + claudeBox, harness.Idle, "screen"},
-		{"a menu that no rule knows", "claude", "{state=idle}\n──────────\n Pick a colour\n ❯ red\n   blue", harness.Starting, "screen"},
-		{"a question at the start", "claude", "{state=idle}\n ❯ Yes, use auto mode\n enter to confirm", harness.Blocked, "screen"},
-		{"an earlier prompt is no box", "codex", "{state=idle}\n› fix it\n\n  Pick a model\n  › red", harness.Starting, "screen"},
+		{"a menu that no rule knows", "claude", "{state=idle}\n──────────\n Pick a colour\n ❯ red\n   blue",
+			harness.Starting, "screen"},
+		{"a question at the start", "claude", "{state=idle}\n ❯ Yes, use auto mode\n enter to confirm", harness.Blocked,
+			"screen"},
+		{"an earlier prompt is no box", "codex", "{state=idle}\n› fix it\n\n  Pick a model\n  › red", harness.Starting,
+			"screen"},
 		{"a box that is not ready", "codex", "› ▮Ask Codex\n  ? for shortcuts", harness.Starting, "screen"},
-		{"a title left spinning", "grok", "[⠦ - grok]\n╭──╮\n│ ❯ ▮\n╰──╯\nShift+Tab:mode  │  Ctrl+x:shortcuts", harness.Idle, "screen"},
-		{"a working phrase higher up", "opencode", "■ esc interrupt\n\n┃\n┃  ▮\n┃\n┃  Build\n╹▀▀\n ctrl+p", harness.Idle, "screen"},
+		{"a title left spinning", "grok", "[⠦ - grok]\n╭──╮\n│ ❯ ▮\n╰──╯\nShift+Tab:mode  │  Ctrl+x:shortcuts",
+			harness.Idle, "screen"},
+		{"a working phrase higher up", "opencode", "■ esc interrupt\n\n┃\n┃  ▮\n┃\n┃  Build\n╹▀▀\n ctrl+p",
+			harness.Idle, "screen"},
 		{"a blinking warning", "grok", "[⠦ - thinking - grok]\n  ┃  1 (●) Perhaps", harness.Blocked, "screen"},
 		{"amp working", "amp", "[⠋ thread - amp - repo]\n", harness.Working, "title"},
 		{"amp idle", "amp", "[thread - amp - repo]\n", harness.Idle, "title"},
 		{"amp blocked", "amp", "[thread - amp - repo]\nRun this command?", harness.Blocked, "screen"},
 		{"amp's plugin", "amp", "[Plugin confirmation needed]\n", harness.Blocked, "title"},
 		{"antigravity working", "antigravity", "⣾ Generating\n> ▮", harness.Working, "screen"},
-		{"antigravity blocked", "antigravity", "Requesting permission for: ls\nDo you want to proceed?", harness.Blocked, "screen"},
+		{"antigravity blocked", "antigravity", "Requesting permission for: ls\nDo you want to proceed?",
+			harness.Blocked, "screen"},
 		{"hermes working", "hermes", "[⏳ hermes]\n", harness.Working, "title"},
 		{"hermes idle", "hermes", "[✓ hermes]\n", harness.Idle, "title"},
 		{"hermes blocked", "hermes", "[⏳ hermes]\nAllow once\nDeny\nEnter to confirm", harness.Blocked, "screen"},
@@ -43,12 +49,14 @@ func TestStates(t *testing.T) {
 		{"prime-agent working", "prime-agent", "── ⠏ Working ──\n▮\n──────────\n~/work", harness.Working, "screen"},
 		{"aider idle", "aider", "main.py\narchitect> ▮", harness.Idle, "screen"},
 		{"aider working", "aider", "> fix it\n\nI will", harness.Working, "screen"},
-		{"aider blocked", "aider", "Open documentation url for more info? (Y)es/(N)o [Yes]: ▮", harness.Blocked, "screen"},
+		{"aider blocked", "aider", "Open documentation url for more info? (Y)es/(N)o [Yes]: ▮", harness.Blocked,
+			"screen"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			onStage(t, func(s *stage) {
 				s.watch(Dialect{ID: c.rules})
-				if s.show(c.screen); s.reading.State != c.want || s.reading.Signal != c.signal {
+				s.show(c.screen)
+				if s.reading.State != c.want || s.reading.Signal != c.signal {
 					t.Errorf("want %s by %s, got %+v", c.want, c.signal, s.agent.Readings())
 				}
 			})
@@ -61,7 +69,8 @@ func TestAnUnknownMenuHoldsPrompts(t *testing.T) {
 		s.watch(Dialect{ID: "claude"})
 		s.show("{state=idle}\n" + claudeBox)
 		s.show("{state=idle}\n Pick a colour\n ❯ red")
-		if s.wantState(harness.Unknown); s.agent.Hold() == "" {
+		s.wantState(harness.Unknown)
+		if s.agent.Hold() == "" {
 			t.Error("a prompt would be typed into the menu")
 		}
 	})
@@ -75,7 +84,8 @@ func TestFailuresShow(t *testing.T) {
 	} {
 		onStage(t, func(s *stage) {
 			s.watch(Dialect{ID: "claude"})
-			if s.show("{state=error:msg=" + message + "}\n" + claudeBox); s.reading.State != harness.Idle || s.reading.Detail != want {
+			s.show("{state=error:msg=" + message + "}\n" + claudeBox)
+			if s.reading.State != harness.Idle || s.reading.Detail != want {
 				t.Errorf("got %+v, want idle with %q", s.reading, want)
 			}
 		})
@@ -139,7 +149,8 @@ func TestPlainHasNoBuiltInRules(t *testing.T) {
 		s.wantState(harness.Unknown)
 		s.show("{state=working}\n")
 		s.show("{state=blocked:kind=question:msg=V2hpY2g/}\n")
-		if s.wantState(harness.Blocked); s.asked().Summary != "Which?" || !s.asked().InPane {
+		s.wantState(harness.Blocked)
+		if s.asked().Summary != "Which?" || !s.asked().InPane {
 			t.Errorf("the request is %+v", s.asked())
 		}
 	})

@@ -98,7 +98,8 @@ func (a *Agent) obstacle() string {
 // Submit implements harness.Observer.
 func (a *Agent) Submit(ctx context.Context, prompt string) error {
 	if a.watch.Spec.Scope.Limited() && strings.HasPrefix(strings.TrimSpace(prompt), "!") {
-		return errors.New("the agent would run what follows a ! as a command, outside this session's scope; type it in the pane")
+		return errors.New("the agent would run what follows a ! as a command, outside this session's scope; " +
+			"type it in the pane")
 	}
 	a.sending.Lock()
 	defer a.sending.Unlock()
@@ -108,7 +109,8 @@ func (a *Agent) Submit(ctx context.Context, prompt string) error {
 		a.step()
 		a.readKeys()
 		submit = a.keys.Submit
-		if obstacle = a.obstacle(); obstacle == "" {
+		obstacle = a.obstacle()
+		if obstacle == "" {
 			a.draft.sending, a.draft.returned, turns = true, false, a.turn.number
 		}
 	})
@@ -257,7 +259,8 @@ func (a *Agent) enter(ctx context.Context, prompt string, started func() bool) e
 				a.search.entered, a.search.prompt = time.Now(), prompt
 				err = a.pane.Type(a.keys.Submit.events()...)
 			case try == 0:
-				err = errors.New("something opened in the agent as the prompt was typed, so it was left unsent in the input box")
+				err = errors.New("something opened in the agent as the prompt was typed, " +
+					"so it was left unsent in the input box")
 			}
 		})
 		entered, seen, refused := time.Now(), time.Now(), false
@@ -292,7 +295,8 @@ func (a *Agent) await(ctx context.Context, limit time.Duration, done func() bool
 	tick := time.NewTicker(quickestLook)
 	defer tick.Stop()
 	for {
-		if a.locked(func() { a.step(); ok = done() }); ok {
+		a.locked(func() { a.step(); ok = done() })
+		if ok {
 			return true
 		}
 		select {

@@ -44,7 +44,8 @@ func TestSubmitNeverPressesEnterOnADialogThatOpensMeanwhile(t *testing.T) {
 		err := s.submitting()
 		s.show(" Trust these folders?\n ● Sure")
 		s.pass(time.Minute)
-		if s.want("keys", s.typed, "paste hello"); !errors.Is(*err, harness.ErrHeld) {
+		s.want("keys", s.typed, "paste hello")
+		if !errors.Is(*err, harness.ErrHeld) {
 			t.Error(*err)
 		}
 	})
@@ -76,7 +77,8 @@ func TestADraftHoldsPromptsAndAPlaceholderDoesNot(t *testing.T) {
 			{"▮", false},
 			{"▮run the tests", false},
 		} {
-			if s.show(claudeDraft(step.box)); (s.agent.Hold() != "") != step.held {
+			s.show(claudeDraft(step.box))
+			if (s.agent.Hold() != "") != step.held {
 				t.Fatalf("with %q in the box, the hold is %q", step.box, s.agent.Hold())
 			}
 			if step.held && !errors.Is(s.agent.Submit(context.Background(), "x"), harness.ErrHeld) {

@@ -35,7 +35,8 @@ func (t *transcript) read(fn func(Entry, []harness.Record)) {
 	if err != nil || info.Size() == t.size || !info.Mode().IsRegular() {
 		return
 	}
-	if t.size = info.Size(); t.size < t.offset {
+	t.size = info.Size()
+	if t.size < t.offset {
 		// It was rewritten, so positions start again; what it keeps from before is stored already.
 		t.offset, t.stream = 0, fmt.Sprintf("%s@%d", t.path, info.ModTime().UnixNano())
 		t.scan(func(Entry, []harness.Record) {})
@@ -67,7 +68,8 @@ func (t *transcript) scan(fn func(Entry, []harness.Record)) {
 func nextLine(r *bufio.Reader) (line []byte, length int64, err error) {
 	for {
 		part, err := r.ReadSlice('\n')
-		if length += int64(len(part)); length <= harness.MaxRecord {
+		length += int64(len(part))
+		if length <= harness.MaxRecord {
 			line = append(line, part...)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {

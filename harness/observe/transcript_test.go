@@ -23,7 +23,8 @@ func TestEachRecordIsStoredOnceHoweverItIsCutAndWheneverTheDaemonCrashes(t *test
 				n, stale := 1+random.IntN(min(len(rest), 20)), s.memory
 				s.write("log", rest[:n])
 				rest = rest[n:]
-				if s.pass(time.Millisecond); random.IntN(3) == 0 {
+				s.pass(time.Millisecond)
+				if random.IntN(3) == 0 {
 					if random.IntN(2) == 0 {
 						s.memory = stale // the crash came before it was stored
 					}
@@ -90,9 +91,10 @@ func (datedReader) Read(line []byte) (Entry, bool) {
 
 func TestTheConversationThatTookThePromptIsFound(t *testing.T) {
 	onStage(t, func(s *stage) {
-		s.watch(Dialect{ID: "claude", NewReader: func() Reader { return datedReader{} }, Recent: func(harness.Spec) []Conversation {
-			return []Conversation{{"theirs", filepath.Join(s.dir, "theirs")}, {"ours", filepath.Join(s.dir, "ours")}}
-		}})
+		s.watch(Dialect{ID: "claude", NewReader: func() Reader { return datedReader{} },
+			Recent: func(harness.Spec) []Conversation {
+				return []Conversation{{"theirs", filepath.Join(s.dir, "theirs")}, {"ours", filepath.Join(s.dir, "ours")}}
+			}})
 		s.show(claudeDraft("typed here▮"))
 		s.agent.Typed(keymap.Typed("Enter")[0])
 		s.write("theirs", "user typed in another pane\n")
@@ -100,7 +102,8 @@ func TestTheConversationThatTookThePromptIsFound(t *testing.T) {
 		s.want("events", s.events)
 		s.write("ours", "user typed here\n")
 		s.pass(time.Second)
-		if s.want("events", s.events, "turn_started", "message typed here"); s.id != "ours" {
+		s.want("events", s.events, "turn_started", "message typed here")
+		if s.id != "ours" {
 			t.Errorf("the id is %q", s.id)
 		}
 	})

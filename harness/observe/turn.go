@@ -141,7 +141,8 @@ func (a *Agent) endTurn() {
 // recordless reports whether there is no transcript to wait for.
 func (a *Agent) recordless() bool {
 	d := a.dialect
-	return d.NewReader == nil || d.Ends == NoTurns || a.own == nil && a.mem.ID == "" && d.Recent == nil && d.Current == nil
+	return d.NewReader == nil || d.Ends == NoTurns || a.own == nil && a.mem.ID == "" && d.Recent == nil &&
+		d.Current == nil
 }
 
 // followTurn takes from the pane the starts and ends of turns that no transcript gives.

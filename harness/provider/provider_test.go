@@ -12,13 +12,18 @@ func TestChoose(t *testing.T) {
 		want, url string
 		wire      Wire
 	}{
-		{"", "OPENAI_API_KEY=k ANTHROPIC_API_KEY=k", "anthropic:claude-sonnet-5-5", "https://api.anthropic.com", Messages},
+		{"", "OPENAI_API_KEY=k ANTHROPIC_API_KEY=k", "anthropic:claude-sonnet-5-5", "https://api.anthropic.com",
+			Messages},
 		{"", "ANTHROPIC_API_KEY= DEEPSEEK_API_KEY=k", "deepseek:deepseek-v4-pro", "https://api.deepseek.com", Chat},
-		{"", "ANTHROPIC_API_KEY=k XAI_API_KEY=k CONSTRUCT_SMITH_MODEL=grok-4.3", "grok:grok-4.3", "https://api.x.ai/v1", Chat},
+		{"", "ANTHROPIC_API_KEY=k XAI_API_KEY=k CONSTRUCT_SMITH_MODEL=grok-4.3", "grok:grok-4.3", "https://api.x.ai/v1",
+			Chat},
 		{"gpt-5.5", "OPENAI_API_KEY=k CONSTRUCT_SMITH_MODEL=grok-4.3", "openai:gpt-5.5", openAIURL, Responses},
-		{"openai:org/m:free", "OPENAI_BASE_URL=http://localhost:1/v1/", "openai:org/m:free", "http://localhost:1/v1", Chat},
-		{"openai-responses:m", "OPENAI_BASE_URL=http://localhost:1/v1", "openai-responses:m", "http://localhost:1/v1", Responses},
-		{"gemini", "GOOGLE_API_KEY=k", "gemini:gemini-pro-latest", "https://generativelanguage.googleapis.com/v1beta/openai", Chat},
+		{"openai:org/m:free", "OPENAI_BASE_URL=http://localhost:1/v1/", "openai:org/m:free", "http://localhost:1/v1",
+			Chat},
+		{"openai-responses:m", "OPENAI_BASE_URL=http://localhost:1/v1", "openai-responses:m", "http://localhost:1/v1",
+			Responses},
+		{"gemini", "GOOGLE_API_KEY=k", "gemini:gemini-pro-latest",
+			"https://generativelanguage.googleapis.com/v1beta/openai", Chat},
 		{"gpt-oss:20b", "", "ollama:gpt-oss:20b", "http://127.0.0.1:11434/v1", Chat},
 		{"ollama:x", "OLLAMA_HOST=box:99", "ollama:x", "http://box:99/v1", Chat},
 		{"ollama:x", "OLLAMA_HOST=[::1]", "ollama:x", "http://[::1]:11434/v1", Chat},
@@ -55,7 +60,9 @@ func TestTraitsGoByTheLongestPrefix(t *testing.T) {
 }
 
 func TestKeysAreHidden(t *testing.T) {
-	env := []string{"OPENAI_API_KEY=sk-12345678\n", "XAI_API_KEY=sk-12345678-long", "OLLAMA_API_KEY=none", "PATH=/usr/local/bin"}
+	env := []string{
+		"OPENAI_API_KEY=sk-12345678\n", "XAI_API_KEY=sk-12345678-long", "OLLAMA_API_KEY=none", "PATH=/usr/local/bin",
+	}
 	if got := Redactor(env).Replace("sk-12345678-long sk-12345678 none /usr/local/bin"); got != "[redacted] [redacted] none /usr/local/bin" {
 		t.Errorf("redacted to %q", got)
 	}

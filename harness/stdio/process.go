@@ -58,7 +58,9 @@ func Start(c Command, stdout io.WriteCloser) (*Process, error) {
 	if len(c.Argv) == 0 {
 		return nil, errors.New("there is no command to run")
 	}
-	p := &Process{name: filepath.Base(c.Argv[0]), cmd: exec.Command(c.Argv[0], c.Argv[1:]...), written: make(chan struct{})}
+	p := &Process{
+		name: filepath.Base(c.Argv[0]), cmd: exec.Command(c.Argv[0], c.Argv[1:]...), written: make(chan struct{}),
+	}
 	close(p.written)
 	p.cmd.Env, p.cmd.Dir = append([]string{}, c.Env...), c.Dir
 	// In a session of its own it cannot reach the pane's terminal, and one signal reaches its children too.
@@ -77,7 +79,8 @@ func Start(c Command, stdout io.WriteCloser) (*Process, error) {
 	if err != nil {
 		end(err)
 		if errors.Is(err, proc.ErrArgsTooLong) {
-			return nil, fmt.Errorf("the arguments are too long for %s; if it takes its prompt as one, put the text in a file and name that", p.name)
+			return nil, fmt.Errorf("the arguments are too long for %s; "+
+				"if it takes its prompt as one, put the text in a file and name that", p.name)
 		}
 		return nil, fmt.Errorf("starting %s: %w", p.name, err)
 	}

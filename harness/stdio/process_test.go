@@ -10,10 +10,15 @@ import (
 
 func TestLastOutputSurvivesASlowReaderAndALingeringChild(t *testing.T) {
 	var last string
-	command := Command{Argv: []string{"sh", "-c", "sleep 600 & echo first; read -r go; echo last"}, Env: []string{"PATH=" + os.Getenv("PATH")}}
+	command := Command{
+		Argv: []string{
+			"sh", "-c", "sleep 600 & echo first; read -r go; echo last",
+		}, Env: []string{"PATH=" + os.Getenv("PATH")},
+	}
 	started := make(chan *Process, 1)
 	p, err := Start(command, Records(func(record []byte) {
-		if last = string(record); last == "first" {
+		last = string(record)
+		if last == "first" {
 			(<-started).EndInput()
 			time.Sleep(2 * drainTime) // being slow is this reader's part
 		}

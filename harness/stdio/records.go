@@ -27,7 +27,8 @@ func (s *splitter) Write(data []byte) (int, error) {
 			s.line = nil
 			return 0, fmt.Errorf("sent a record larger than the limit of %d MiB", harness.MaxRecord>>20)
 		}
-		if s.line = append(s.line, piece...); whole {
+		s.line = append(s.line, piece...)
+		if whole {
 			s.flush()
 		}
 	}
@@ -80,7 +81,8 @@ func (t *Text) UnmarshalJSON(data []byte) error {
 	}
 	texts := make([]string, len(blocks))
 	for i, b := range blocks {
-		if texts[i] = b.Text; b.Type != "text" && b.Text == "" {
+		texts[i] = b.Text
+		if b.Type != "text" && b.Text == "" {
 			texts[i] = "[" + b.Type + "]"
 		}
 	}

@@ -156,7 +156,9 @@ func (p *Peer) dispatch(m message) (understood bool) {
 	default:
 		reply := p.handler.Asked(m.Method, m.Params)
 		if reply == nil {
-			p.send(message{ID: m.ID, Error: &RPCError{Code: methodNotFound, Message: "construct does not offer " + m.Method}})
+			p.send(message{
+				ID: m.ID, Error: &RPCError{Code: methodNotFound, Message: "construct does not offer " + m.Method},
+			})
 			return false
 		}
 		go func() { p.send(message{ID: m.ID, Result: JSON(reply(p.life))}) }()

@@ -40,7 +40,8 @@ func (k *kept) watch(ctx context.Context, conn Conn) {
 			left -= conn.Quiet()
 		}
 		if left <= 0 {
-			conn.Abort(timeout("said nothing for %s with no tool running, and was ended (%s sets that time)", k.stall, stallVar))
+			conn.Abort(timeout("said nothing for %s with no tool running, and was ended (%s sets that time)", k.stall,
+				stallVar))
 		}
 	}
 }

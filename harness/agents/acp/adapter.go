@@ -8,7 +8,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:          "acp",
 	Description: "Any Agent Client Protocol agent; ARGS are its command",

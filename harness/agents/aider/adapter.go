@@ -16,7 +16,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:          "aider",
 	Description: "Aider",
@@ -28,7 +28,10 @@ var Adapter = &harness.Adapter{
 }
 
 var headless = &harness.Run{
-	Support:   harness.Support{Capabilities: harness.Conversational(harness.CanModel), Gate: harness.GatedByNobody, Check: cmdline.NeedsConsent("aider")},
+	Support: harness.Support{
+		Capabilities: harness.Conversational(harness.CanModel), Gate: harness.GatedByNobody,
+		Check: cmdline.NeedsConsent("aider"),
+	},
 	Transport: harness.OneshotPerTurn,
 	Open:      oneshot.Open(turn),
 }
@@ -39,7 +42,8 @@ func turn(spec harness.Spec, host harness.Host, prompt string) (oneshot.Turn, er
 	host.Identify(spec.SessionID)
 	args := slices.Concat([]string{
 		"--message-file", message, "--yes-always", "--no-stream", "--no-pretty",
-		// It would say yes to each of these questions too: upgrade itself, edit .gitignore, open a browser, send analytics.
+		// It would say yes to each of these questions too: upgrade itself, edit .gitignore, open a browser, send
+		// analytics.
 		"--no-check-update", "--no-gitignore", "--no-show-release-notes", "--no-show-model-warnings", "--no-analytics",
 		"--chat-history-file", filepath.Join(spec.Dir, "history.md"), "--restore-chat-history",
 	}, cmdline.Option("--model", spec.Model), spec.Args)
@@ -68,7 +72,8 @@ var interactive = &harness.TUI{
 	},
 	IsBatch: syntax.IsBatch,
 	Launch: syntax.Launcher(func(_ context.Context, spec *harness.Spec) (harness.Launch, error) {
-		args := slices.Concat(cmdline.Option("--chat-history-file", filepath.Join(spec.Dir, "history.md")), cmdline.Option("--model", spec.Model))
+		args := slices.Concat(cmdline.Option("--chat-history-file", filepath.Join(spec.Dir, "history.md")),
+			cmdline.Option("--model", spec.Model))
 		if spec.Resume != "" {
 			args = append(args, "--restore-chat-history")
 		}

@@ -12,7 +12,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:           "amp",
 	Description:  "Amp",
@@ -38,7 +38,9 @@ var headless = &harness.Run{
 			args = []string{"threads", "continue", spec.Resume}
 		}
 		args = append(args, "--execute", "--stream-json", "--stream-json-thinking", "--no-ide", "--no-notifications")
-		return oneshot.Turn{Command: stdio.For(spec, append(args, spec.Args...)...), Stdin: prompt, Stream: &claude.Stream{Host: host}}, nil
+		return oneshot.Turn{
+			Command: stdio.For(spec, append(args, spec.Args...)...), Stdin: prompt, Stream: &claude.Stream{Host: host},
+		}, nil
 	}),
 }
 

@@ -12,7 +12,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:          "antigravity",
 	Description: "Google Antigravity",
@@ -24,7 +24,9 @@ var Adapter = &harness.Adapter{
 }
 
 var headless = &harness.Run{
-	Support:   harness.Support{Capabilities: harness.Conversational(), Gate: harness.GatedByNobody, Check: cmdline.NeedsConsent("antigravity")},
+	Support: harness.Support{
+		Capabilities: harness.Conversational(), Gate: harness.GatedByNobody, Check: cmdline.NeedsConsent("antigravity"),
+	},
 	Transport: harness.OneshotPerTurn,
 	Open:      oneshot.Open(turn),
 }
@@ -61,7 +63,8 @@ var interactive = &harness.TUI{
 	},
 	IsBatch: syntax.IsBatch,
 	Launch: syntax.Launcher(func(_ context.Context, spec *harness.Spec) (harness.Launch, error) {
-		args := slices.Concat(cmdline.Option("--log-file", logPath(*spec)), cmdline.Option("--conversation", spec.Resume), cmdline.Option("-i", cmdline.TakePrompt(spec)))
+		args := slices.Concat(cmdline.Option("--log-file", logPath(*spec)),
+			cmdline.Option("--conversation", spec.Resume), cmdline.Option("-i", cmdline.TakePrompt(spec)))
 		return harness.Launch{ID: spec.Resume, Argv: append(args, spec.Args...)}, nil
 	}),
 	Observe: Dialect().Observe,

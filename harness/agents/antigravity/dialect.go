@@ -14,7 +14,7 @@ import (
 // logPath is where Antigravity is told to write its log, which names its conversations.
 func logPath(spec harness.Spec) string { return filepath.Join(spec.Dir, "agy.log") }
 
-// Dialect is Google's Antigravity CLI.
+// Dialect follows the TUI of Google's Antigravity CLI.
 func Dialect() observe.Dialect {
 	return observe.Dialect{
 		ID:        "antigravity",
@@ -53,7 +53,9 @@ func (r *reader) Read(line []byte) (entry observe.Entry, ok bool) {
 			entry.Children = r.started(*e.Output)
 		case e.Type == harness.ProviderEvent:
 			if m := regexp.MustCompile(`\[Message\] timestamp=\S+ sender=([0-9a-f-]{36}) `).FindSubmatch(line); m != nil {
-				entry.Children = []observe.Child{{Subagent: harness.Subagent{ID: string(m[1]), State: harness.Done}, IfOwn: true}}
+				entry.Children = []observe.Child{
+					{Subagent: harness.Subagent{ID: string(m[1]), State: harness.Done}, IfOwn: true},
+				}
 			}
 		}
 	}

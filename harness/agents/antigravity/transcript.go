@@ -25,7 +25,8 @@ func ConversationID(logFile string) string {
 
 // Transcript returns the path of a conversation's whole transcript. transcript.jsonl, beside it, cuts long records.
 func Transcript(home, id string) string {
-	return filepath.Join(home, ".gemini", "antigravity-cli", "brain", id, ".system_generated", "logs", "transcript_full.jsonl")
+	return filepath.Join(home, ".gemini", "antigravity-cli", "brain", id, ".system_generated", "logs",
+		"transcript_full.jsonl")
 }
 
 // Events returns what one record of a transcript says. Calls have no ids, and their results are the

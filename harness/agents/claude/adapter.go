@@ -17,7 +17,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:           "claude",
 	Description:  "Claude Code",
@@ -44,7 +44,10 @@ var Adapter = &harness.Adapter{
 var toolset = cmdline.Toolset{
 	Harness: "claude",
 	Reading: []string{"Read", "Grep", "Glob"},
-	Others:  []string{"Bash", "PowerShell", "Write", "Edit", "NotebookEdit", "Agent", "Task", "Skill", "WebFetch", "WebSearch", "TodoWrite"},
+	Others: []string{
+		"Bash", "PowerShell", "Write", "Edit", "NotebookEdit", "Agent", "Task", "Skill", "WebFetch", "WebSearch",
+		"TodoWrite",
+	},
 	Harmless: []string{
 		"--model", "--fallback-model", "--effort", "--name", "-n", "--verbose", "--max-budget-usd", "--max-turns",
 		"--json-schema", "--system-prompt", "--append-system-prompt", "--bare", "--safe-mode", "--autocompact",
@@ -55,8 +58,8 @@ var toolset = cmdline.Toolset{
 
 var support = harness.Support{
 	Capabilities: harness.Conversational(
-		harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanTools,
-		harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt,
+		harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanTools, harness.CanReadOnly,
+		harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt,
 	),
 	Gate:    harness.GatedByConstruct,
 	GateFor: gateFrom("default"),
@@ -107,7 +110,8 @@ func WithoutSettings(args []string) []string {
 // Check refuses a scope that Claude would not enforce.
 func Check(spec harness.Spec) error {
 	if slices.ContainsFunc(spec.Scope.AllowTools, func(tool string) bool { return strings.HasPrefix(tool, "mcp__") }) {
-		return errors.New("claude can be limited only to built-in tools, and then has none of your MCP servers; use --deny-tool instead")
+		return errors.New("claude can be limited only to built-in tools, and then has none of your MCP servers; " +
+			"use --deny-tool instead")
 	}
 	// A denial may be one of its rules, such as Bash(git push *).
 	spec.Scope.DenyTools = slices.Clone(spec.Scope.DenyTools)
@@ -146,7 +150,9 @@ func baseFlags(spec harness.Spec) ([]string, error) {
 		flags = append(flags, "--allowedTools=Edit(/"+path+"/**)")
 	}
 	if mcp := spec.MCP; mcp != nil && !managed {
-		servers := map[string]map[string]cmdline.MCPCommand{"mcpServers": {mcp.Name: {Command: mcp.Command, Args: mcp.Args}}}
+		servers := map[string]map[string]cmdline.MCPCommand{
+			"mcpServers": {mcp.Name: {Command: mcp.Command, Args: mcp.Args}},
+		}
 		flags = append(flags, "--mcp-config="+string(stdio.JSON(servers)))
 		if free := cmdline.Prefixed("mcp__"+mcp.Name+"__", mcp.ReadOnlyTools); len(free) > 0 {
 			flags = append(flags, "--allowedTools="+strings.Join(free, ","))
@@ -161,15 +167,20 @@ var worktreeFlags = []string{"-w", "--worktree", "--tmux"}
 // Syntax is Claude's command line.
 var Syntax = cmdline.Syntax{
 	Switches: []string{
-		"-c", "--continue", "--fork-session", "-p", "--print", "--dangerously-skip-permissions", "--allow-dangerously-skip-permissions",
-		"--ax-screen-reader", "--bare", "--brief", "--chrome", "--no-chrome", "--disable-slash-commands", "--ide", "--restricted",
-		"--exclude-dynamic-system-prompt-sections", "--safe-mode", "--strict-mcp-config", "--tmux", "--verbose",
+		"-c", "--continue", "--fork-session", "-p", "--print", "--dangerously-skip-permissions",
+		"--allow-dangerously-skip-permissions", "--ax-screen-reader", "--bare", "--brief", "--chrome", "--no-chrome",
+		"--disable-slash-commands", "--ide", "--restricted", "--exclude-dynamic-system-prompt-sections", "--safe-mode",
+		"--strict-mcp-config", "--tmux", "--verbose",
 	},
 	Lists: []string{
-		"--add-dir", "--allowedTools", "--allowed-tools", "--disallowedTools", "--disallowed-tools", "--tools", "--mcp-config", "--betas", "--file",
+		"--add-dir", "--allowedTools", "--allowed-tools", "--disallowedTools", "--disallowed-tools", "--tools",
+		"--mcp-config", "--betas", "--file",
 	},
 	Session: []string{"-c", "--continue", "-r", "--resume", "--fork-session", "--session-id", "--from-pr", "--teleport"},
-	Batch:   []string{"-p", "--print", "-v", "--bg", "--background", "auth", "doctor", "install", "mcp", "plugin", "setup-token", "update"},
+	Batch: []string{
+		"-p", "--print", "-v", "--bg", "--background", "auth", "doctor", "install", "mcp", "plugin", "setup-token",
+		"update",
+	},
 }
 
 var interactive = &harness.TUI{

@@ -9,7 +9,9 @@ import (
 )
 
 func TestManagedServersLeaveOutEveryFlagAboutServers(t *testing.T) {
-	spec := harness.Spec{Dir: t.TempDir(), Scope: harness.Scope{ReadOnly: true}, MCP: &harness.MCPServer{Name: "construct"}}
+	spec := harness.Spec{
+		Dir: t.TempDir(), Scope: harness.Scope{ReadOnly: true}, MCP: &harness.MCPServer{Name: "construct"},
+	}
 	spec.Cwd = spec.Dir
 	list, err := files.Save(spec, "managed-mcp.json", "{}")
 	if err != nil {

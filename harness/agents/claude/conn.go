@@ -123,7 +123,9 @@ func (c *conn) handle(l line) (understood bool) {
 		c.asking[l.RequestID] = cancel
 		go c.permit(ctx, l)
 	case l.Type == "control_request":
-		c.respond(controlResponse{Subtype: "error", ID: l.RequestID, Error: "construct does not offer " + l.Request.Subtype})
+		c.respond(controlResponse{
+			Subtype: "error", ID: l.RequestID, Error: "construct does not offer " + l.Request.Subtype,
+		})
 		return false
 	case l.Type == "control_cancel_request":
 		c.forget(l.RequestID)

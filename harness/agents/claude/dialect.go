@@ -23,7 +23,7 @@ const statusLine = "StatusLine"
 // Home is where Claude Code keeps its settings and transcripts.
 func Home(spec harness.Spec) string { return files.Home(spec, "CLAUDE_CONFIG_DIR", ".claude") }
 
-// Dialect is Claude Code, under the given harness id.
+// Dialect follows the TUI of Claude Code, under the given harness id.
 func Dialect(id string) observe.Dialect {
 	return observe.Dialect{
 		ID:        id,
@@ -98,7 +98,8 @@ func handleHook(ctx context.Context, a *observe.Agent, call harness.HookCall) ([
 
 // Gates says who gates in those of Claude's permission modes in which construct does not.
 var Gates = map[string]harness.Gate{
-	"auto": harness.GatedByCLI, "acceptEdits": harness.GatedByCLI, "dontAsk": harness.GatedByCLI, "plan": harness.GatedByCLI,
+	"auto": harness.GatedByCLI, "acceptEdits": harness.GatedByCLI, "dontAsk": harness.GatedByCLI,
+	"plan":              harness.GatedByCLI,
 	"bypassPermissions": harness.GatedByNobody,
 }
 

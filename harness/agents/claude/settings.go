@@ -54,7 +54,9 @@ func mainCheckout(spec harness.Spec) string {
 // projectDenials returns the deny rules of the project's settings, so that a scope, which leaves those out,
 // allows nothing that they forbid.
 func projectDenials(spec harness.Spec) (rules []string) {
-	_, all, _ := UserSettings(harness.Spec{Cwd: spec.Cwd, Env: spec.Env, Args: []string{"--setting-sources=project,local"}})
+	_, all, _ := UserSettings(harness.Spec{
+		Cwd: spec.Cwd, Env: spec.Env, Args: []string{"--setting-sources=project,local"},
+	})
 	for _, settings := range all {
 		var permissions struct{ Deny []string }
 		stdio.Decode(settings["permissions"], &permissions)
@@ -123,7 +125,8 @@ func injectedSettings(spec harness.Spec, id string) (Settings, error) {
 	}
 	byEvent := map[string][]json.RawMessage{}
 	stdio.Decode(settings["hooks"], &byEvent)
-	for _, event := range []string{"SessionStart", "SessionEnd", "UserPromptSubmit", hooks.PermissionRequest, "PostToolUse", "PostToolUseFailure", "Stop"} {
+	for _, event := range []string{"SessionStart", "SessionEnd", "UserPromptSubmit", hooks.PermissionRequest,
+		"PostToolUse", "PostToolUseFailure", "Stop"} {
 		h := handler{Type: "command", Command: hooks.Command(spec, id, event)}
 		if event == hooks.PermissionRequest {
 			h.Timeout = decisionTime

@@ -63,7 +63,9 @@ type modelUsage map[string]struct {
 func (m modelUsage) total(cost float64) harness.Usage {
 	total := harness.Usage{CostUSD: cost}
 	for _, u := range m {
-		total = total.Plus(Usage{u.InputTokens, u.OutputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens}.Spent())
+		total = total.Plus(Usage{
+			u.InputTokens, u.OutputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens,
+		}.Spent())
 	}
 	return total
 }

@@ -14,7 +14,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:           "codex",
 	Description:  "OpenAI Codex",
@@ -52,8 +52,11 @@ var headless = &harness.Run{
 	}),
 }
 
+// impliedFlags ask for what the app-server does anyway.
+var impliedFlags = []string{"--no-alt-screen", "--no-daemon", "--skip-git-repo-check"}
+
 func check(spec harness.Spec) error {
-	return cmdline.Toolset{Harness: "codex", Harmless: []string{"-m", "--model", "--no-alt-screen", "--no-daemon", "--skip-git-repo-check"}}.Check(spec)
+	return cmdline.Toolset{Harness: "codex", Harmless: append([]string{"-m", "--model"}, impliedFlags...)}.Check(spec)
 }
 
 // baseFlags returns the overrides for the model, a read-only scope and the injected tools.
@@ -103,7 +106,7 @@ func serverArgs(args []string) []string {
 			out = append(out, "-c", keys[flag]+"="+cmdline.TOMLString(value))
 		case flag == "--dangerously-bypass-approvals-and-sandbox" || flag == "--yolo":
 			out = append(out, "-c", `sandbox_mode="danger-full-access"`, "-c", `approval_policy="never"`)
-		case !slices.Contains([]string{"--no-alt-screen", "--no-daemon", "--skip-git-repo-check"}, flag): // it works that way anyhow
+		case !slices.Contains(impliedFlags, flag):
 			out = append(out, args[i])
 		}
 	}
@@ -112,12 +115,16 @@ func serverArgs(args []string) []string {
 
 var syntax = cmdline.Syntax{
 	Switches: []string{
-		"--last", "--all", "--oss", "--search", "--no-alt-screen", "--no-daemon", "--strict-config", "--cloud", "--worktree",
-		"--approve-for-me", "--yolo", "--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust",
+		"--last", "--all", "--oss", "--search", "--no-alt-screen", "--no-daemon", "--strict-config", "--cloud",
+		"--worktree", "--approve-for-me", "--yolo", "--dangerously-bypass-approvals-and-sandbox",
+		"--dangerously-bypass-hook-trust",
 	},
 	Lists:   []string{"-i", "--image"},
 	Prompts: []string{"-i", "--image", "--last", "--all"},
-	Batch:   []string{"-V", "exec", "e", "review", "login", "logout", "mcp", "plugin", "app-server", "completion", "update", "doctor", "sandbox", "debug"},
+	Batch: []string{
+		"-V", "exec", "e", "review", "login", "logout", "mcp", "plugin", "app-server", "completion", "update",
+		"doctor", "sandbox", "debug",
+	},
 }
 
 var interactive = &harness.TUI{
@@ -164,7 +171,8 @@ func launch(ctx context.Context, spec *harness.Spec) (l harness.Launch, _ error)
 	config := readConfig(*spec) // an override replaces the user's value
 	l.Argv = slices.Concat(l.Argv, baseFlags(*spec), hookFlags(*spec), cmdline.Each("--add-dir", spec.Scope.AddDirs...))
 	if text := spec.Scope.SystemPrompt; text != "" {
-		l.Argv = append(l.Argv, "-c", "developer_instructions="+cmdline.TOMLString(strings.TrimSpace(config.Instructions+"\n\n"+text)))
+		l.Argv = append(l.Argv, "-c",
+			"developer_instructions="+cmdline.TOMLString(strings.TrimSpace(config.Instructions+"\n\n"+text)))
 	}
 	if len(spec.ApprovePaths) > 0 && !spec.Scope.ReadOnly {
 		// --add-dir would be refused under a read-only sandbox.
@@ -195,9 +203,13 @@ func hookFlags(spec harness.Spec) (flags []string) {
 		{"Stop", "stop", 60},
 	} {
 		command := hooks.Command(spec, "codex", hook.event)
-		flags = append(flags, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s,timeout=%d}]}]`, hook.event, cmdline.TOMLString(command), hook.seconds))
-		definition := fmt.Appendf(nil, `{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":%d,"type":"command"}]}`, hook.key, stdio.JSON(command), hook.seconds)
-		trust = append(trust, fmt.Sprintf(`"/<session-flags>/config.toml:%s:0:0"={trusted_hash="sha256:%x"}`, hook.key, sha256.Sum256(definition)))
+		flags = append(flags, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s,timeout=%d}]}]`,
+			hook.event, cmdline.TOMLString(command), hook.seconds))
+		definition := fmt.Appendf(nil,
+			`{"event_name":%q,"hooks":[{"async":false,"command":%s,"timeout":%d,"type":"command"}]}`,
+			hook.key, stdio.JSON(command), hook.seconds)
+		trust = append(trust, fmt.Sprintf(`"/<session-flags>/config.toml:%s:0:0"={trusted_hash="sha256:%x"}`, hook.key,
+			sha256.Sum256(definition)))
 	}
 	return append(flags, "-c", "hooks.state={"+strings.Join(trust, ",")+"}")
 }

@@ -39,7 +39,10 @@ func gateFor(spec harness.Spec) harness.Gate {
 		return harness.GatedByCLI
 	}
 	config := readConfig(spec)
-	set := map[string]string{"sandbox_mode": config.Sandbox, "approval_policy": fmt.Sprint(config.Policy), "approvals_reviewer": config.Reviewer}
+	set := map[string]string{
+		"sandbox_mode": config.Sandbox, "approval_policy": fmt.Sprint(config.Policy),
+		"approvals_reviewer": config.Reviewer,
+	}
 	for _, w := range syntax.Parse(serverArgs(slices.Concat(spec.Command, spec.Args))) {
 		key, value, _ := strings.Cut(w.Value(), "=")
 		set[key] = strings.Trim(value, `"'`)
@@ -56,7 +59,8 @@ func withoutServers(ctx context.Context, spec harness.Spec) ([]string, error) {
 	var servers []struct{ Name string }
 	out, err := stdio.Output(ctx, stdio.For(spec, append([]string{"mcp", "list", "--json"}, noAddOns...)...))
 	if err = cmp.Or(err, json.Unmarshal(out, &servers)); err != nil {
-		return nil, fmt.Errorf("a read-only codex must go without your MCP servers, and `codex mcp list` did not name them: %w", err)
+		return nil, fmt.Errorf("a read-only codex must go without your MCP servers, "+
+			"and `codex mcp list` did not name them: %w", err)
 	}
 	var off []string
 	for _, s := range servers {

@@ -77,9 +77,11 @@ func (c *conn) Open(ctx context.Context) error {
 	if err := c.Call(ctx, method, params, &opened); err != nil {
 		return err
 	}
-	confined := opened.Sandbox.Type == "readOnly" && opened.Profile.ID == ReadOnlyProfile && opened.ApprovalPolicy == "never"
+	confined := opened.Sandbox.Type == "readOnly" && opened.Profile.ID == ReadOnlyProfile &&
+		opened.ApprovalPolicy == "never"
 	if c.spec.Scope.ReadOnly && !confined {
-		return errors.New("codex did not take the read-only settings, so the run is refused; it may be too old, or bound by managed settings")
+		return errors.New("codex did not take the read-only settings, so the run is refused; " +
+			"it may be too old, or bound by managed settings")
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -22,7 +22,7 @@ func home(spec harness.Spec) string { return files.Home(spec, "CODEX_HOME", ".co
 
 const rollouts = "sessions/*/*/*/rollout-*-%s.jsonl"
 
-// Dialect is OpenAI's Codex.
+// Dialect follows the TUI of OpenAI's Codex.
 func Dialect() observe.Dialect {
 	return observe.Dialect{
 		ID:        "codex",
@@ -33,7 +33,8 @@ func Dialect() observe.Dialect {
 		},
 		// Codex compresses the rollouts that have been idle for long, and unpacks one when it is resumed.
 		Resumable: func(spec harness.Spec) bool {
-			return files.Find(home(spec), rollouts, spec.Resume)+files.Find(home(spec), rollouts+".zst", spec.Resume) != ""
+			return files.Find(home(spec), rollouts, spec.Resume)+files.Find(home(spec), rollouts+".zst",
+				spec.Resume) != ""
 		},
 		Bindings: bindings,
 		Recent: func(spec harness.Spec) []observe.Conversation {
@@ -156,7 +157,9 @@ func (c *reader) Read(line []byte) (entry observe.Entry, ok bool) {
 			entry.Gate = gateUnder(p.Sandbox.Type, string(p.Policy), p.Reviewer)
 		}
 	case "token_usage_record/":
-		say(harness.Spent(harness.Usage{Input: p.Usage.Input - p.Usage.Cached, Output: p.Usage.Output, Cached: p.Usage.Cached}))
+		say(harness.Spent(harness.Usage{
+			Input: p.Usage.Input - p.Usage.Cached, Output: p.Usage.Output, Cached: p.Usage.Cached,
+		}))
 	case "event_msg/token_count":
 		say(harness.Filled(p.Info.Last.Total, p.Info.Window))
 	case "event_msg/task_started":
@@ -203,9 +206,13 @@ func (c *reader) item(item rolloutItem) ([]harness.Event, []observe.Child) {
 			return []harness.Event{harness.Thought(strings.Join(item.Summary, "\n\n"))}, nil
 		}
 	case "SubAgentActivity":
-		state := map[string]harness.State{"started": harness.Working, "completed": harness.Done, "interrupted": harness.Done, "failed": harness.Errored}[item.Kind]
+		state := map[string]harness.State{
+			"started": harness.Working, "completed": harness.Done, "interrupted": harness.Done, "failed": harness.Errored,
+		}[item.Kind]
 		if state != "" {
-			return nil, []observe.Child{{Subagent: harness.Subagent{ID: item.Thread, Title: path.Base(item.AgentPath), State: state}}}
+			return nil, []observe.Child{
+				{Subagent: harness.Subagent{ID: item.Thread, Title: path.Base(item.AgentPath), State: state}},
+			}
 		}
 	}
 	if item.Status == "failed" || item.Status == "declined" || item.ExitCode != 0 {

@@ -39,7 +39,8 @@ type notice struct {
 
 // routine lists the notifications that add nothing to the events.
 var routine = []string{
-	"thread/started", "thread/status/changed", "thread/settings/updated", "thread/readState/changed", "thread/goal/cleared",
+	"thread/started", "thread/status/changed", "thread/settings/updated", "thread/readState/changed",
+	"thread/goal/cleared",
 	"turn/diff/updated", "serverRequest/resolved", "account/rateLimits/updated", "account/updated",
 	"remoteControl/status/changed", "mcpServer/startupStatus/updated", "deprecationNotice", "skills/changed",
 	"item/reasoning/summaryPartAdded", "item/commandExecution/outputDelta", "item/fileChange/outputDelta",
@@ -75,7 +76,8 @@ func (c *conn) Notified(method string, params json.RawMessage) bool {
 		}
 	case "error":
 		if n.WillRetry { // else the turn's end repeats it
-			c.host.Emit(harness.Trouble(n.Error.Message), harness.Retrying(cmp.Or(n.Error.AdditionalDetails, n.Error.Message)))
+			c.host.Emit(harness.Trouble(n.Error.Message),
+				harness.Retrying(cmp.Or(n.Error.AdditionalDetails, n.Error.Message)))
 		}
 	case "thread/name/updated":
 		c.host.Retitle(n.ThreadName)
@@ -99,7 +101,8 @@ func (c *conn) Notified(method string, params json.RawMessage) bool {
 
 // track keeps the open tool calls, since a request for approval only names its call.
 func (c *conn) track(method string, i item) {
-	if method == "item/started" && !slices.Contains([]string{"userMessage", "agentMessage", "reasoning", "plan"}, i.Type) {
+	if method == "item/started" &&
+		!slices.Contains([]string{"userMessage", "agentMessage", "reasoning", "plan"}, i.Type) {
 		c.open = append(c.open, i)
 	} else if method == "item/completed" {
 		c.open = slices.DeleteFunc(c.open, func(o item) bool { return o.ID == i.ID })
@@ -127,7 +130,8 @@ func (c *conn) count(n notice) {
 	u := n.TokenUsage
 	if n.TurnID == c.turn && u.Total.TotalTokens != c.total {
 		c.host.Emit(harness.Spent(harness.Usage{
-			Input: u.Last.InputTokens - u.Last.CachedInputTokens, Output: u.Last.OutputTokens, Cached: u.Last.CachedInputTokens,
+			Input: u.Last.InputTokens - u.Last.CachedInputTokens, Output: u.Last.OutputTokens,
+			Cached: u.Last.CachedInputTokens,
 		}))
 	}
 	c.total = u.Total.TotalTokens
@@ -152,14 +156,17 @@ func (c *conn) Asked(method string, params json.RawMessage) func(context.Context
 	case "item/fileChange/requestApproval":
 		r = c.opened(func(i item) bool { return i.ID == n.ItemID })
 	case "item/permissions/requestApproval":
-		r = harness.Request{Tool: "request_permissions", Summary: string(n.Permissions), Detail: n.Reason, Input: n.Permissions}
+		r = harness.Request{
+			Tool: "request_permissions", Summary: string(n.Permissions), Detail: n.Reason, Input: n.Permissions,
+		}
 		yes, no = `{"scope":"turn","permissions":`+cmp.Or(r.Summary, "{}")+`}`, `{"scope":"turn","permissions":{}}`
 	case "mcpServer/elicitation/request":
 		if n.Meta.Kind != "mcp_tool_call" { // a form, which nobody can fill in here
 			return nil
 		}
 		r = c.opened(func(i item) bool {
-			return i.Server == n.ServerName && strings.Contains(n.Message, `"`+i.Tool+`"`) && sameJSON(i.Arguments, n.Meta.Input)
+			return i.Server == n.ServerName && strings.Contains(n.Message, `"`+i.Tool+`"`) &&
+				sameJSON(i.Arguments, n.Meta.Input)
 		})
 		r.Summary = cmp.Or(r.Summary, n.Message+" "+string(n.Meta.Input))
 		yes, no = `{"action":"accept","content":{}}`, `{"action":"decline"}`

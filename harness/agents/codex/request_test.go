@@ -16,7 +16,8 @@ func TestAPatchShowsWhatItErases(t *testing.T) {
 		}
 	}
 	r := describe(spec, harness.ToolCalled("", "apply_patch", asInput("*** Begin Patch\n*** Add File: added\n+new\n"+
-		"*** Delete File: deleted\n*** Update File: moved\n*** Move to: target\n@@\n-old moved\n+changed\n*** End Patch")))
+		"*** Delete File: deleted\n*** Update File: moved\n*** Move to: target\n@@\n-old moved\n+changed\n*** "+
+		"End Patch")))
 	for _, want := range []string{"-old added\n-kept\n+new\n", "-old deleted\n", "+changed\n kept\n", "-old target\n"} {
 		if !strings.Contains(r.Detail, want) {
 			t.Errorf("want %q in\n%s", want, r.Detail)

@@ -12,7 +12,7 @@ import (
 	"construct/harness/oneshot"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:          "exec",
 	Kind:        harness.KindProgram,

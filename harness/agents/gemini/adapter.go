@@ -22,7 +22,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:          "gemini",
 	Description: "Gemini CLI",
@@ -44,7 +44,9 @@ var toolset = cmdline.Toolset{
 	Reading: []string{"read_file", "read_many_files", "list_directory", "glob", "grep_search"},
 	Others:  []string{"run_shell_command", "write_file", "replace", "web_fetch", "google_web_search"},
 	// The policy outranks every approval mode.
-	Harmless: []string{"-m", "--model", "-d", "--debug", "--skip-trust", "--screen-reader", "-y", "--yolo", "--approval-mode"},
+	Harmless: []string{
+		"-m", "--model", "-d", "--debug", "--skip-trust", "--screen-reader", "-y", "--yolo", "--approval-mode",
+	},
 }
 
 var headless = &harness.Run{
@@ -64,7 +66,9 @@ var headless = &harness.Run{
 			return nil, err
 		}
 		command := stdio.For(spec, slices.Concat([]string{"--acp"}, flags, spec.Args)...)
-		return acp.Start(spec, host, acp.Agent{Command: command, NameInID: true, PassesCommands: true, Retry: retryReason})
+		return acp.Start(spec, host, acp.Agent{
+			Command: command, NameInID: true, PassesCommands: true, Retry: retryReason,
+		})
 	}),
 }
 
@@ -128,23 +132,30 @@ func check(spec harness.Spec) error {
 
 // baseFlags returns the flags for the model and the scope. An admin policy outranks the user's own.
 func baseFlags(spec harness.Spec) ([]string, error) {
-	flags := append(cmdline.Each("--model", spec.Model), cmdline.Each("--include-directories", slices.Concat(spec.Scope.AddDirs, spec.ApprovePaths)...)...)
+	flags := append(cmdline.Each("--model", spec.Model),
+		cmdline.Each("--include-directories", slices.Concat(spec.Scope.AddDirs, spec.ApprovePaths)...)...)
 	policy := adminPolicy(spec)
 	if policy == "" {
 		return flags, nil
 	}
 	path, err := files.Save(spec, "policy.toml", policy)
 	if err == nil && strings.Contains(path, ",") {
-		err = fmt.Errorf("gemini cannot load a policy from %s, whose path has a comma; set CONSTRUCT_DATA_DIR to another folder", path)
+		err = fmt.Errorf("gemini cannot load a policy from %s, whose path has a comma; "+
+			"set CONSTRUCT_DATA_DIR to another folder", path)
 	}
 	return append(flags, "--admin-policy="+path), err
 }
 
 var syntax = cmdline.Syntax{
-	Switches: []string{"-d", "--debug", "--skip-trust", "-s", "--sandbox", "-y", "--yolo", "--screen-reader", "--raw-output", "--accept-raw-output-risk"},
-	Session:  []string{"-r", "--resume", "--session-id", "--session-file"},
-	Prompts:  []string{"-i", "--prompt-interactive"},
-	Batch:    []string{"-v", "-p", "--prompt", "--acp", "--experimental-acp", "--list-sessions", "mcp", "extensions", "skills", "hooks"},
+	Switches: []string{
+		"-d", "--debug", "--skip-trust", "-s", "--sandbox", "-y", "--yolo", "--screen-reader", "--raw-output",
+		"--accept-raw-output-risk",
+	},
+	Session: []string{"-r", "--resume", "--session-id", "--session-file"},
+	Prompts: []string{"-i", "--prompt-interactive"},
+	Batch: []string{
+		"-v", "-p", "--prompt", "--acp", "--experimental-acp", "--list-sessions", "mcp", "extensions", "skills", "hooks",
+	},
 }
 
 var interactive = &harness.TUI{

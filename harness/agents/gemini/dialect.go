@@ -14,7 +14,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Dialect is Google's Gemini CLI.
+// Dialect follows the TUI of Google's Gemini CLI.
 func Dialect() observe.Dialect {
 	return observe.Dialect{
 		ID:        "gemini",
@@ -27,7 +27,8 @@ func Dialect() observe.Dialect {
 		Recent: func(spec harness.Spec) []observe.Conversation {
 			var known struct{ Projects map[string]string }
 			files.Load(filepath.Join(home(spec), "projects.json"), &known)
-			return observe.Conversations(files.Glob(home(spec), "tmp/"+cmp.Or(known.Projects[files.RealCwd(spec)], "*")+"/chats/session-*.jsonl"))
+			return observe.Conversations(files.Glob(home(spec),
+				"tmp/"+cmp.Or(known.Projects[files.RealCwd(spec)], "*")+"/chats/session-*.jsonl"))
 		},
 		Request: observe.DescribeCall("run_shell_command", "write_file", "replace"),
 	}
@@ -82,7 +83,8 @@ func (g *reader) Read(line []byte) (entry observe.Entry, ok bool) {
 	case r.Type == "gemini":
 		once(r.ID+" model", harness.Using(r.Model))
 		for _, thought := range r.Thoughts {
-			once(r.ID+thought.Subject+thought.Description, harness.Thought(strings.TrimSpace(thought.Subject+"\n"+thought.Description)))
+			once(r.ID+thought.Subject+thought.Description,
+				harness.Thought(strings.TrimSpace(thought.Subject+"\n"+thought.Description)))
 		}
 		if text != "" {
 			once(r.ID, harness.Said(harness.Assistant, text))
@@ -124,12 +126,14 @@ func (c toolCall) output() (text string) {
 	return text
 }
 
-// resumable reports whether spec.Resume has had a reply. Gemini stores a conversation that has not, but will not resume it.
+// resumable reports whether spec.Resume has had a reply. Gemini stores a conversation that has not, but will not resume
+// it.
 func resumable(spec harness.Spec) bool { return hasReply(chatPath(spec, spec.Resume)) }
 
 // chatPath finds a conversation's file. A resume that is cut short leaves an empty one beside it, with the same id.
 func chatPath(spec harness.Spec, id string) (path string) {
-	for _, found := range slices.Backward(files.FindAll(home(spec), "tmp/*/chats/session-*-%s.jsonl", id[:min(len(id), 8)])) {
+	for _, found := range slices.Backward(files.FindAll(home(spec), "tmp/*/chats/session-*-%s.jsonl",
+		id[:min(len(id), 8)])) {
 		path = found
 		if hasReply(path) {
 			break

@@ -24,6 +24,8 @@ func login(ctx context.Context, spec harness.Spec) (l harness.Login, known bool)
 	}
 	spec.Env = env.With("NO_BROWSER", "true")
 	_, err := stdio.Output(ctx, stdio.For(spec, "--list-sessions"))
-	l = harness.Login{SignedIn: err == nil, How: "it has credentials", Remedy: "run `gemini` and sign in, or set GEMINI_API_KEY"}
+	l = harness.Login{
+		SignedIn: err == nil, How: "it has credentials", Remedy: "run `gemini` and sign in, or set GEMINI_API_KEY",
+	}
 	return l, err == nil || strings.Contains(err.Error(), "GEMINI_API_KEY")
 }

@@ -19,7 +19,8 @@ func adminPolicy(spec harness.Spec) string {
 	var policy strings.Builder
 	rule := func(priority int, decision string, tools ...string) {
 		if len(tools) > 0 {
-			fmt.Fprintf(&policy, "[[rule]]\ntoolName = %s\ndecision = %q\npriority = %d\n\n", cmdline.TOMLList(tools), decision, priority)
+			fmt.Fprintf(&policy, "[[rule]]\ntoolName = %s\ndecision = %q\npriority = %d\n\n", cmdline.TOMLList(tools),
+				decision, priority)
 		}
 	}
 	rule(999, "deny", spec.Scope.DenyTools...)

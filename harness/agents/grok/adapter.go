@@ -19,7 +19,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:          "grok",
 	Description: "Grok Build",
@@ -36,10 +36,12 @@ var Adapter = &harness.Adapter{
 }
 
 var toolset = cmdline.Toolset{
-	Harness:  "grok",
-	Reading:  []string{"read_file", "grep", "list_dir"},
-	Others:   []string{"run_terminal_command", "search_replace", "write", "web_search", "web_fetch"},
-	Harmless: []string{"-m", "--model", "--reasoning-effort", "--effort", "--debug", "--always-approve", "--no-alt-screen", "--minimal"},
+	Harness: "grok",
+	Reading: []string{"read_file", "grep", "list_dir"},
+	Others:  []string{"run_terminal_command", "search_replace", "write", "web_search", "web_fetch"},
+	Harmless: []string{
+		"-m", "--model", "--reasoning-effort", "--effort", "--debug", "--always-approve", "--no-alt-screen", "--minimal",
+	},
 }
 
 var headless = &harness.Run{
@@ -62,7 +64,8 @@ var headless = &harness.Run{
 		args := slices.Concat([]string{"agent", "--no-leader"}, flags, spec.Args, []string{"stdio"})
 		return acp.Start(spec, host, acp.Agent{
 			Command: stdio.For(spec, args...), Ready: "_x.ai/mcp_initialized", PassesCommands: true, Retry: retryReason,
-			Model: chosenModel(spec), // with its flag alone, it takes the default in place of a model that it does not know
+			// With its flag alone, it takes the default in place of a model that it does not know.
+			Model: chosenModel(spec),
 		})
 	}),
 }
@@ -90,7 +93,8 @@ var modes = cmdline.PermissionModes{
 func check(spec harness.Spec) error {
 	for _, tool := range slices.Concat(spec.Scope.AllowTools, spec.Scope.DenyTools) {
 		if !slices.Contains(toolset.Names(), tool) {
-			return fmt.Errorf("grok can be limited only to some of %s; %q is not one", strings.Join(toolset.Names(), ", "), tool)
+			return fmt.Errorf("grok can be limited only to some of %s; %q is not one",
+				strings.Join(toolset.Names(), ", "), tool)
 		}
 	}
 	return toolset.Check(spec)
@@ -127,7 +131,8 @@ func profile(spec harness.Spec, flag string) ([]string, error) {
 			kept = append(kept, strings.Replace(tool, "_command", "_cmd", 1)) // its name in a profile
 		}
 	}
-	// Always a list of what stays, and never an empty one, which would keep everything. The two that go lead to MCP servers.
+	// Always a list of what stays, and never an empty one, which would keep everything. The two that go lead to MCP
+	// servers.
 	front := "tools: " + cmdline.TOMLList(append(kept, "todo_write")) + "\ndisallowedTools: [search_tool, use_tool]\n"
 	path, err := files.Save(spec, "agent.md", cmdline.AgentFile(front, ""))
 	return append(flags, flag+"="+path), err
@@ -135,11 +140,15 @@ func profile(spec harness.Spec, flag string) ([]string, error) {
 
 var syntax = cmdline.Syntax{
 	Switches: []string{
-		"-c", "--continue", "--fork-session", "--always-approve", "--yolo", "--debug", "--disable-web-search", "--fullscreen",
-		"--minimal", "--no-alt-screen", "--no-plan", "--no-subagents", "--oauth", "--restore-code", "--verbatim",
+		"-c", "--continue", "--fork-session", "--always-approve", "--yolo", "--debug", "--disable-web-search",
+		"--fullscreen", "--minimal", "--no-alt-screen", "--no-plan", "--no-subagents", "--oauth", "--restore-code",
+		"--verbatim",
 	},
 	Session: []string{"-c", "--continue", "-r", "--resume", "-s", "--session-id", "--fork-session", "--restore-code"},
-	Batch:   []string{"-v", "-p", "--single", "--prompt-file", "--prompt-json", "agent", "login", "logout", "mcp", "models", "sessions", "update"},
+	Batch: []string{
+		"-v", "-p", "--single", "--prompt-file", "--prompt-json", "agent", "login", "logout", "mcp", "models",
+		"sessions", "update",
+	},
 }
 
 var interactive = &harness.TUI{

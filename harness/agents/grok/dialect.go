@@ -17,15 +17,18 @@ import (
 // home is where Grok keeps its configuration and sessions.
 func home(spec harness.Spec) string { return files.Home(spec, "GROK_HOME", ".grok") }
 
-// Dialect is Grok Build.
+// Dialect follows the TUI of Grok Build.
 func Dialect() observe.Dialect {
 	sessions := func(spec harness.Spec) string { return filepath.Join(home(spec), "sessions") }
 	return observe.Dialect{
 		ID:        "grok",
 		NewReader: func() observe.Reader { return &reader{} },
-		Locate:    func(spec harness.Spec, id string) string { return files.Find(sessions(spec), "*/%s/updates.jsonl", id) },
+		Locate: func(spec harness.Spec, id string) string {
+			return files.Find(sessions(spec), "*/%s/updates.jsonl", id)
+		},
 		Recent: func(spec harness.Spec) []observe.Conversation {
-			own := files.Glob(sessions(spec), strings.ReplaceAll(url.QueryEscape(files.RealCwd(spec)), "+", "%20")+"/*/updates.jsonl")
+			own := files.Glob(sessions(spec),
+				strings.ReplaceAll(url.QueryEscape(files.RealCwd(spec)), "+", "%20")+"/*/updates.jsonl")
 			if len(own) == 0 { // a long path is shortened
 				own = files.Glob(sessions(spec), "*/*/updates.jsonl")
 			}
@@ -83,7 +86,8 @@ func (g *reader) Read(line []byte) (entry observe.Entry, ok bool) {
 	child := harness.Subagent{ID: u.Child, Title: u.Description}
 	switch {
 	case u.SessionUpdate == "user_message_chunk":
-		entry.Events = append(append(g.updates.Flush(), observe.Prompted(u.Content.Text)...), harness.Using(u.Meta.ModelID))
+		entry.Events = append(append(g.updates.Flush(), observe.Prompted(u.Content.Text)...),
+			harness.Using(u.Meta.ModelID))
 	case u.SessionUpdate == "turn_completed":
 		entry.Events = append(g.updates.Flush(), u.turnEnd()...)
 	case u.retryReason() != "":
@@ -106,7 +110,9 @@ func (g *reader) Read(line []byte) (entry observe.Entry, ok bool) {
 
 func (u update) turnEnd() (events []harness.Event) {
 	if t := u.Usage; t.InputTokens > 0 {
-		events = append(events, harness.Spent(harness.Usage{Input: t.InputTokens - t.CachedReadTokens, Output: t.OutputTokens, Cached: t.CachedReadTokens}))
+		events = append(events, harness.Spent(harness.Usage{
+			Input: t.InputTokens - t.CachedReadTokens, Output: t.OutputTokens, Cached: t.CachedReadTokens,
+		}))
 	}
 	status := map[string]harness.Status{"end_turn": harness.Completed, "cancelled": harness.Cancelled}[u.StopReason]
 	return append(events, observe.TurnEnd(status, ""))

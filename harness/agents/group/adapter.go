@@ -9,7 +9,7 @@ import (
 	"construct/harness"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:          id,
 	Kind:        harness.KindGroup,
@@ -28,8 +28,8 @@ const maxGroup = 8
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: []harness.Capability{
-			harness.CanPrompt, harness.CanResume, harness.CanTranscript, harness.CanUsage,
-			harness.CanReadOnly, harness.CanAddDir, harness.CanSystemPrompt,
+			harness.CanPrompt, harness.CanResume, harness.CanTranscript, harness.CanUsage, harness.CanReadOnly,
+			harness.CanAddDir, harness.CanSystemPrompt,
 		},
 		Gate:  harness.GatedByCLI,
 		Check: check,
@@ -47,7 +47,8 @@ func check(spec harness.Spec) error {
 		case name == id:
 			return errors.New("a group cannot hold a group; list its agents instead")
 		case name == "" || name[0] == '-':
-			return fmt.Errorf("%q is not an agent; a group takes HARNESS or HARNESS:MODEL, and construct's options go before `group`", arg)
+			return fmt.Errorf("%q is not an agent; "+
+				"a group takes HARNESS or HARNESS:MODEL, and construct's options go before `group`", arg)
 		}
 	}
 	return nil

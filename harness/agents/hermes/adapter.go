@@ -14,7 +14,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:           "hermes",
 	Description:  "Hermes Agent",
@@ -35,7 +35,9 @@ var Adapter = &harness.Adapter{
 }
 
 var headless = &harness.Run{
-	Support:   harness.Support{Capabilities: harness.Conversational(harness.CanModel, harness.CanUsage), Gate: harness.GatedByNobody},
+	Support: harness.Support{
+		Capabilities: harness.Conversational(harness.CanModel, harness.CanUsage), Gate: harness.GatedByNobody,
+	},
 	Transport: harness.OneshotPerTurn,
 	Open:      oneshot.Open(turn),
 }
@@ -54,19 +56,22 @@ func turn(spec harness.Spec, host harness.Host, prompt string) (oneshot.Turn, er
 	if err != nil { // the conversation could not be continued, nor its events read
 		return oneshot.Turn{}, err
 	}
-	args := slices.Concat([]string{"--oneshot", cmdline.Operand(prompt), "--usage-file", filepath.Join(spec.Dir, "usage.json")}, cmdline.Option("--model", spec.Model))
+	args := slices.Concat([]string{
+		"--oneshot", cmdline.Operand(prompt), "--usage-file", filepath.Join(spec.Dir, "usage.json"),
+	}, cmdline.Option("--model", spec.Model))
 	if id := cmp.Or(spec.Resume, before.ID); id != "" {
 		args = append(args, "--resume", id, "--no-restore-cwd")
 	}
 	spec.Env = env
-	return oneshot.Turn{Command: stdio.For(spec, append(args, syntax.Continuing(spec)...)...), Collect: func(string) ([]harness.Event, error) {
+	collect := func(string) ([]harness.Event, error) {
 		after, err := store.Find(spec.Resume, tag)
 		if err != nil || after.ID == "" {
 			return nil, err
 		}
 		host.Identify(after.ID)
 		return store.Between(before, after)
-	}}, nil
+	}
+	return oneshot.Turn{Command: stdio.For(spec, append(args, syntax.Continuing(spec)...)...), Collect: collect}, nil
 }
 
 var syntax = cmdline.Syntax{

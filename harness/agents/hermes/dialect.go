@@ -10,7 +10,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Dialect is Hermes Agent, whose sessions are the rows of store that carry this source tag.
+// Dialect follows the TUI of Hermes Agent, whose sessions are the rows of store that carry this source tag.
 func Dialect(store Store, tag string) observe.Dialect {
 	return observe.Dialect{ID: "hermes", Collect: func(w harness.Watch) (observe.Entry, error) {
 		now, err := store.Find("", tag)
@@ -23,7 +23,8 @@ func Dialect(store Store, tag string) observe.Dialect {
 		// How far it has been read is kept with the session, so that a resume does not read it again.
 		var read Session
 		mark := filepath.Join(w.Spec.Dir, "hermes.json")
-		if files.Load(mark, &read); read.ID != now.ID {
+		files.Load(mark, &read)
+		if read.ID != now.ID {
 			read = Session{}
 		}
 		events, err := store.Between(read, now)

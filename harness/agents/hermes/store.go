@@ -38,7 +38,8 @@ func (s Store) Find(id, source string) (Session, error) {
 				OR instr(sessions.model_config, '_delegate_from')))`
 	}
 	var rows []Session
-	err := s.query(&rows, `SELECT id, model, input_tokens + ifnull(cache_write_tokens, 0) AS input, output_tokens AS output,
+	err := s.query(&rows,
+		`SELECT id, model, input_tokens + ifnull(cache_write_tokens, 0) AS input, output_tokens AS output,
 		cache_read_tokens AS cached, ifnull(actual_cost_usd, estimated_cost_usd) AS cost,
 		(SELECT max(id) FROM messages WHERE session_id = sessions.id) AS last
 		FROM sessions WHERE `+where+` ORDER BY started_at DESC LIMIT 1`)

@@ -20,7 +20,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:          "kimi",
 	Description: "Kimi Code",
@@ -36,7 +36,9 @@ var Adapter = &harness.Adapter{
 	Tools:       toolset.Names(),
 }
 
-var toolset = cmdline.Toolset{Harness: "kimi", Reading: []string{"Read", "Grep", "Glob"}, Harmless: []string{"-m", "--model"}}
+var toolset = cmdline.Toolset{
+	Harness: "kimi", Reading: []string{"Read", "Grep", "Glob"}, Harmless: []string{"-m", "--model"},
+}
 
 var headless = &harness.Run{
 	Support: harness.Support{
@@ -69,7 +71,8 @@ var headless = &harness.Run{
 
 var modes = cmdline.PermissionModes{
 	Switches: map[string]string{"-y": "yolo", "--yolo": "yolo", "--auto": "auto"},
-	Gates:    map[string]harness.Gate{"yolo": harness.GatedByCLI, "auto": harness.GatedByNobody}, // with yolo it still asks about what it deems risky
+	// With yolo it still asks about what it deems risky.
+	Gates: map[string]harness.Gate{"yolo": harness.GatedByCLI, "auto": harness.GatedByNobody},
 	Configured: func(spec harness.Spec) string {
 		var config struct {
 			Mode string `toml:"default_permission_mode"`
@@ -81,7 +84,8 @@ var modes = cmdline.PermissionModes{
 
 func start(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
 	if spec.MCP != nil { // some of its tools wait for other sessions, and Kimi would give up after a minute
-		spec.Env = append([]string{"KIMI_MCP_TOOL_TIMEOUT_MS=86400000"}, spec.Env...) // the user's own comes later, and wins
+		// The user's own comes later, and wins.
+		spec.Env = append([]string{"KIMI_MCP_TOOL_TIMEOUT_MS=86400000"}, spec.Env...)
 	}
 	command := stdio.For(spec, append([]string{"acp"}, spec.Args...)...)
 	return acp.Start(spec, host, acp.Agent{
@@ -94,7 +98,8 @@ func start(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
 
 func turn(spec harness.Spec, host harness.Host, prompt string) (oneshot.Turn, error) {
 	flags, err := baseFlags(spec)
-	args := slices.Concat([]string{"--prompt=" + prompt, "--output-format=stream-json"}, flags, cmdline.Each("--session", spec.Resume), syntax.Continuing(spec))
+	args := slices.Concat([]string{"--prompt=" + prompt, "--output-format=stream-json"}, flags,
+		cmdline.Each("--session", spec.Resume), syntax.Continuing(spec))
 	return oneshot.Turn{Command: stdio.For(spec, args...), Stream: &Stream{Host: host}}, err
 }
 
@@ -117,14 +122,17 @@ func baseFlags(spec harness.Spec) ([]string, error) {
 	if !spec.Scope.ReadOnly || spec.Resume != "" {
 		return flags, nil
 	}
-	path, err := files.Save(spec, "agent.md", cmdline.AgentFile("tools: "+string(stdio.JSON(toolset.Reading))+"\n", "${base_prompt}"))
+	path, err := files.Save(spec, "agent.md",
+		cmdline.AgentFile("tools: "+string(stdio.JSON(toolset.Reading))+"\n", "${base_prompt}"))
 	return append(flags, "--agent-file="+path), err
 }
 
 var syntax = cmdline.Syntax{
 	Switches: []string{"-c", "--continue", "-y", "--yolo", "--auto", "--plan"},
 	Session:  []string{"-S", "--session", "-c", "--continue", "--agent", "--agent-file"}, // a session keeps its agent
-	Batch:    []string{"-V", "-p", "--prompt", "acp", "web", "login", "fork", "export", "provider", "session", "doctor", "upgrade"},
+	Batch: []string{
+		"-V", "-p", "--prompt", "acp", "web", "login", "fork", "export", "provider", "session", "doctor", "upgrade",
+	},
 }
 
 // Its TUI ignores the agent file that makes a headless session read-only, so that is not offered.
@@ -148,7 +156,9 @@ var interactive = &harness.TUI{
 			}
 		}
 		flags, err := baseFlags(*spec)
-		return harness.Launch{ID: spec.Resume, Argv: slices.Concat(flags, cmdline.Each("--session", spec.Resume), spec.Args)}, err
+		return harness.Launch{
+			ID: spec.Resume, Argv: slices.Concat(flags, cmdline.Each("--session", spec.Resume), spec.Args),
+		}, err
 	}),
 	Observe: Dialect().Observe,
 }

@@ -16,7 +16,7 @@ const wirePath = "agents/main/wire.jsonl"
 // home is where Kimi Code keeps its configuration and sessions.
 func home(spec harness.Spec) string { return files.Home(spec, "KIMI_CODE_HOME", ".kimi-code") }
 
-// Dialect is Kimi Code.
+// Dialect follows the TUI of Kimi Code.
 func Dialect() observe.Dialect {
 	return observe.Dialect{
 		ID:          "kimi",
@@ -29,9 +29,11 @@ func Dialect() observe.Dialect {
 		},
 		Recent: func(spec harness.Spec) (all []observe.Conversation) {
 			cwd := files.RealCwd(spec)
-			files.EachRecord(filepath.Join(home(spec), "session_index.jsonl"), func(s struct{ SessionID, SessionDir, WorkDir string }) {
+			files.EachRecord(filepath.Join(home(spec), "session_index.jsonl"), func(s indexEntry) {
 				if s.WorkDir == cwd {
-					all = append(all, observe.Conversation{ID: s.SessionID, Path: filepath.Join(s.SessionDir, wirePath)})
+					all = append(all, observe.Conversation{
+						ID: s.SessionID, Path: filepath.Join(s.SessionDir, wirePath),
+					})
 				}
 			})
 			return all

@@ -8,15 +8,18 @@ import (
 	"time"
 
 	"construct/harness"
+	"construct/harness/files"
 	"construct/harness/stdio"
 )
 
+// indexEntry is a line of Kimi's list of sessions.
+type indexEntry struct{ SessionID, SessionDir, WorkDir string }
+
 // Wire returns the path of a session's log under Kimi's home, or "" if it has none yet.
 func Wire(home, id string) (path string) {
-	_ = stdio.ReadFrom(filepath.Join(home, "session_index.jsonl"), 0, func(record []byte) { // unreadable is as good as absent
-		var entry struct{ SessionID, SessionDir string }
-		if stdio.Decode(record, &entry) && entry.SessionID == id {
-			path = filepath.Join(entry.SessionDir, "agents", "main", "wire.jsonl")
+	files.EachRecord(filepath.Join(home, "session_index.jsonl"), func(s indexEntry) {
+		if s.SessionID == id {
+			path = filepath.Join(s.SessionDir, wirePath)
 		}
 	})
 	return path

@@ -14,7 +14,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:           "muse",
 	Description:  "Muse Code",
@@ -53,7 +53,8 @@ var interactive = &harness.TUI{
 	Support: harness.Support{Capabilities: capabilities, Gate: harness.GatedByCLI},
 	IsBatch: syntax.IsBatch,
 	Launch: syntax.Launcher(func(_ context.Context, spec *harness.Spec) (harness.Launch, error) {
-		args := slices.Concat(cmdline.Option("resume", spec.Resume), cmdline.Option("--workspace", spec.Cwd), cmdline.Option("--model", spec.Model), spec.Args)
+		args := slices.Concat(cmdline.Option("resume", spec.Resume), cmdline.Option("--workspace", spec.Cwd),
+			cmdline.Option("--model", spec.Model), spec.Args)
 		if prompt := cmdline.TakePrompt(spec); prompt != "" {
 			args = append(args, prompt)
 		}

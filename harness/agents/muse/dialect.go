@@ -13,7 +13,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Dialect is Meta's Muse Code.
+// Dialect follows the TUI of Meta's Muse Code.
 func Dialect() observe.Dialect {
 	return observe.Dialect{
 		ID:        "muse",
@@ -34,7 +34,8 @@ func sessionDir(spec harness.Spec) string {
 func current(w harness.Watch) (id string) {
 	newest := time.Now().Add(-time.Minute)
 	for days := -1; days <= 1; days++ { // whichever time zone it goes by
-		for _, path := range files.Glob(sessionDir(w.Spec), time.Now().AddDate(0, 0, days).Format("2006/01/02")+"/*/session.jsonl") {
+		for _, path := range files.Glob(sessionDir(w.Spec),
+			time.Now().AddDate(0, 0, days).Format("2006/01/02")+"/*/session.jsonl") {
 			if info, err := os.Stat(path); err == nil && info.ModTime().After(newest) && pidOf(path) == w.PID {
 				id, newest = filepath.Base(filepath.Dir(path)), info.ModTime()
 			}

@@ -16,7 +16,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:           "opencode",
 	Description:  "OpenCode",
@@ -119,7 +119,8 @@ func start(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
 
 // pure reports whether opencode is told to load no plugins.
 func pure(spec harness.Spec) bool {
-	return cmdline.Passes(spec, "--pure") || !slices.Contains([]string{"", "0", "false"}, harness.Env(spec.Env).Get("OPENCODE_PURE"))
+	return cmdline.Passes(spec, "--pure") ||
+		!slices.Contains([]string{"", "0", "false"}, harness.Env(spec.Env).Get("OPENCODE_PURE"))
 }
 
 func check(spec harness.Spec) error {
@@ -134,10 +135,14 @@ func check(spec harness.Spec) error {
 }
 
 var syntax = cmdline.Syntax{
-	Switches: []string{"-c", "--continue", "--fork", "--auto", "--pure", "--mini", "--mdns", "--no-replay", "--print-logs"},
-	Session:  []string{"-c", "--continue", "-s", "--session", "--fork"},
-	Prompts:  []string{"--prompt"},
-	Batch:    []string{"-v", "run", "acp", "serve", "web", "mcp", "auth", "providers", "models", "upgrade", "export", "stats"},
+	Switches: []string{
+		"-c", "--continue", "--fork", "--auto", "--pure", "--mini", "--mdns", "--no-replay", "--print-logs",
+	},
+	Session: []string{"-c", "--continue", "-s", "--session", "--fork"},
+	Prompts: []string{"--prompt"},
+	Batch: []string{
+		"-v", "run", "acp", "serve", "web", "mcp", "auth", "providers", "models", "upgrade", "export", "stats",
+	},
 	Operands: true,
 }
 
@@ -149,7 +154,8 @@ var interactive = &harness.TUI{
 		if err != nil {
 			return l, err
 		}
-		spec.Env = harness.Env(spec.Env).Without("CONSTRUCT_OPENCODE_PID") // the plugin's mark, if the caller is an opencode
+		// The plugin's mark, if the caller is an opencode.
+		spec.Env = harness.Env(spec.Env).Without("CONSTRUCT_OPENCODE_PID")
 		if *spec, err = fork(ctx, *spec); err != nil {
 			return l, err
 		}

@@ -97,7 +97,8 @@ func saveGuard(spec harness.Spec) (string, error) {
 	if spec.MCP != nil {
 		own = spec.MCP.Name + "_"
 	}
-	return files.Save(spec, "scope.js", fmt.Sprintf(guardScript, stdio.JSON(tools), stdio.JSON(spec.Scope.DenyTools), stdio.JSON(own)))
+	return files.Save(spec, "scope.js",
+		fmt.Sprintf(guardScript, stdio.JSON(tools), stdio.JSON(spec.Scope.DenyTools), stdio.JSON(own)))
 }
 
 //go:embed gate.js
@@ -106,12 +107,15 @@ var gateScript string
 // saveGate writes the plugin that has opencode ask. Rules of our own would replace the user's denials,
 // and be replaced by those of an agent.
 func saveGate(spec harness.Spec) (string, error) {
-	settings := map[string][]string{"ask": {}, "free": {}, "folders": append([]string{}, slices.Concat(spec.Scope.AddDirs, spec.ApprovePaths)...)}
+	settings := map[string][]string{
+		"ask": {}, "free": {}, "folders": append([]string{}, slices.Concat(spec.Scope.AddDirs, spec.ApprovePaths)...),
+	}
 	if spec.Gate {
 		settings["ask"] = []string{"bash", "edit"}
 	}
 	if mcp := spec.MCP; mcp != nil {
-		settings["ask"], settings["free"] = append(settings["ask"], mcp.Name+"_*"), cmdline.Prefixed(mcp.Name+"_", mcp.ReadOnlyTools)
+		settings["ask"], settings["free"] = append(settings["ask"], mcp.Name+"_*"),
+			cmdline.Prefixed(mcp.Name+"_", mcp.ReadOnlyTools)
 	}
 	return files.Save(spec, "gate.js", "const settings = "+string(stdio.JSON(settings))+";\n"+gateScript)
 }

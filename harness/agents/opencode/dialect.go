@@ -22,7 +22,7 @@ func plugin(spec harness.Spec) string {
 	return hooks.Plugin(pluginScript, hooks.PluginSettings{Self: spec.Self, Harness: "opencode", Log: logPath(spec)})
 }
 
-// Dialect is OpenCode. One that was started by hand has no plugin, and is known by its screen alone.
+// Dialect follows the TUI of OpenCode. One that was started by hand has no plugin, and is known by its screen alone.
 func Dialect(byHand bool) observe.Dialect {
 	if byHand {
 		return observe.Dialect{ID: "opencode", Bindings: bindings}
@@ -75,7 +75,9 @@ func (reader) Read(line []byte) (entry observe.Entry, ok bool) {
 		say(harness.Using(r.Name), harness.Filled(0, r.Window))
 	case "usage":
 		t := r.Tokens
-		u := harness.Usage{Input: t.Input + t.Cache.Write, Output: t.Output + t.Reasoning, Cached: t.Cache.Read, CostUSD: r.Cost}
+		u := harness.Usage{
+			Input: t.Input + t.Cache.Write, Output: t.Output + t.Reasoning, Cached: t.Cache.Read, CostUSD: r.Cost,
+		}
 		say(harness.Spent(u), harness.Filled(u.Input+u.Output+u.Cached, 0))
 	case "title":
 		entry.Title = r.Text

@@ -17,7 +17,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:           "pi",
 	Description:  "pi coding agent",
@@ -41,7 +41,8 @@ var toolset = cmdline.Toolset{
 	Others:  []string{"bash", "powershell", "edit", "write"},
 	Harmless: []string{
 		"--provider", "--model", "--models", "--thinking", "--name", "-n", "--system-prompt", "--append-system-prompt",
-		"--offline", "--no-extensions", "-ne", "--no-skills", "-ns", "--no-context-files", "-nc", "--no-mcp", "--tui-mode",
+		"--offline", "--no-extensions", "-ne", "--no-skills", "-ns", "--no-context-files", "-nc", "--no-mcp",
+		"--tui-mode",
 	},
 }
 
@@ -88,7 +89,8 @@ func check(spec harness.Spec) error { return toolset.Check(spec) }
 // baseFlags returns the flags for the model, the scope and the injected tools.
 func baseFlags(spec harness.Spec) ([]string, error) {
 	scope := spec.Scope
-	flags := slices.Concat(cmdline.Option("--model", spec.Model), cmdline.Option("--exclude-tools", strings.Join(scope.DenyTools, ",")))
+	flags := slices.Concat(cmdline.Option("--model", spec.Model),
+		cmdline.Option("--exclude-tools", strings.Join(scope.DenyTools, ",")))
 	if tools, listed := toolset.Only(scope); listed {
 		own := "none" // MCP tools stay unless the list names some
 		if spec.MCP != nil {
@@ -118,12 +120,16 @@ func baseFlags(spec harness.Spec) ([]string, error) {
 
 var syntax = cmdline.Syntax{
 	Switches: []string{
-		"-p", "--print", "-c", "--continue", "-r", "--resume", "--no-session", "--no-tools", "-nt", "--no-builtin-tools", "-nbt",
-		"--no-extensions", "-ne", "--no-mcp", "--no-skills", "-ns", "--no-prompt-templates", "-np", "--no-themes",
-		"--no-context-files", "-nc", "--verbose", "--approve", "-a", "--no-approve", "-na", "--offline",
+		"-p", "--print", "-c", "--continue", "-r", "--resume", "--no-session", "--no-tools", "-nt",
+		"--no-builtin-tools", "-nbt", "--no-extensions", "-ne", "--no-mcp", "--no-skills", "-ns",
+		"--no-prompt-templates", "-np", "--no-themes", "--no-context-files", "-nc", "--verbose", "--approve", "-a",
+		"--no-approve", "-na", "--offline",
 	},
 	Session: []string{"-c", "--continue", "-r", "--resume", "--session", "--session-id", "--fork", "--no-session"},
-	Batch:   []string{"-v", "-p", "--print", "--mode", "--export", "--list-models", "install", "remove", "update", "list", "config", "auth", "mcp"},
+	Batch: []string{
+		"-v", "-p", "--print", "--mode", "--export", "--list-models", "install", "remove", "update", "list", "config",
+		"auth", "mcp",
+	},
 }
 
 var interactive = &harness.TUI{

@@ -146,7 +146,9 @@ func (c *conn) dialog(l line) (understood bool) {
 	case l.Method == "confirm":
 		var text string
 		_ = json.Unmarshal(l.Message, &text) // the title may be all there is
-		go ask(harness.Request{Kind: harness.PaneRequest, Tool: l.Method, Summary: strings.TrimSpace(l.Title + " " + text)})
+		go ask(harness.Request{
+			Kind: harness.PaneRequest, Tool: l.Method, Summary: strings.TrimSpace(l.Title + " " + text),
+		})
 	case l.Method == "select" || l.Method == "input" || l.Method == "editor":
 		reply.Cancelled = true
 		c.Send(reply)

@@ -20,7 +20,9 @@ var extensionScript string
 // extension returns the extension that names pi's conversation and, if spec asks for a gate,
 // has every tool but the ungated ones approved first.
 func extension(spec harness.Spec, ungated []string) string {
-	return hooks.Plugin(extensionScript, hooks.PluginSettings{Self: spec.Self, Harness: "pi", Gate: spec.Gate, Ungated: ungated})
+	return hooks.Plugin(extensionScript, hooks.PluginSettings{
+		Self: spec.Self, Harness: "pi", Gate: spec.Gate, Ungated: ungated,
+	})
 }
 
 // home is where pi keeps its settings and conversations.
@@ -39,11 +41,13 @@ func bindings(spec harness.Spec) observe.Bindings {
 	}
 }
 
-// Dialect is the pi coding agent.
+// Dialect follows the TUI of the pi coding agent.
 func Dialect() observe.Dialect {
 	sessions := func(spec harness.Spec) string {
-		folder := "--" + strings.NewReplacer("/", "-", ":", "-").Replace(strings.TrimPrefix(files.RealCwd(spec), "/")) + "--"
-		chosen := cmp.Or(syntax.Value(spec.Args, "--session-dir"), harness.Env(spec.Env).Get("PI_CODING_AGENT_SESSION_DIR"))
+		folder := "--" + strings.NewReplacer("/", "-", ":",
+			"-").Replace(strings.TrimPrefix(files.RealCwd(spec), "/")) + "--"
+		chosen := cmp.Or(syntax.Value(spec.Args, "--session-dir"),
+			harness.Env(spec.Env).Get("PI_CODING_AGENT_SESSION_DIR"))
 		return spec.Abs(cmp.Or(chosen, filepath.Join(home(spec), "sessions", folder)))
 	}
 	return observe.Dialect{
@@ -90,7 +94,8 @@ func (p *Reader) Read(line []byte) (entry observe.Entry, ok bool) {
 	case m.Role == harness.User:
 		entry.Events = observe.Prompted(m.Text())
 	case m.Role == harness.Assistant:
-		entry.Events = append(append([]harness.Event{harness.Using(m.Model)}, m.Events()...), harness.Filled(m.InContext(), 0))
+		entry.Events = append(append([]harness.Event{harness.Using(m.Model)}, m.Events()...),
+			harness.Filled(m.InContext(), 0))
 		p.working = m.StopReason == "toolUse"
 		switch m.StopReason {
 		case "stop", "length":

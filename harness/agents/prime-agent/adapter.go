@@ -15,7 +15,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:           "prime-agent",
 	Description:  "Prime Agent",
@@ -28,12 +28,15 @@ var Adapter = &harness.Adapter{
 }
 
 var headless = &harness.Run{
-	Support:   harness.Support{Capabilities: harness.Conversational(harness.CanModel, harness.CanUsage), Gate: harness.GatedByNobody},
+	Support: harness.Support{
+		Capabilities: harness.Conversational(harness.CanModel, harness.CanUsage), Gate: harness.GatedByNobody,
+	},
 	Transport: harness.OneshotPerTurn,
 	Open: oneshot.Open(func(spec harness.Spec, host harness.Host, prompt string) (oneshot.Turn, error) {
 		dir, file := sessionDir(spec), Dialect().Locate(spec, spec.Resume)
 		if file == "" && spec.Resume != "" {
-			return oneshot.Turn{}, fmt.Errorf("prime-agent's conversation %s is not in %s; start a new session", spec.Resume, dir)
+			return oneshot.Turn{}, fmt.Errorf("prime-agent's conversation %s is not in %s; start a new session",
+				spec.Resume, dir)
 		}
 		args := slices.Concat([]string{"-p", "--mode", "json", "--session-dir", dir}, ownSupervisor(spec),
 
@@ -53,12 +56,15 @@ func ownSupervisor(spec harness.Spec) []string {
 	path := filepath.Join(spec.Dir, "prime.sock")
 	if len(path) > maxSocketPath {
 		env := harness.Env(spec.Env)
-		path = filepath.Join(cmp.Or(env.Get("XDG_RUNTIME_DIR"), env.Get("TMPDIR"), "/tmp"), "prime-"+spec.SessionID+".sock")
+		path = filepath.Join(cmp.Or(env.Get("XDG_RUNTIME_DIR"), env.Get("TMPDIR"), "/tmp"),
+			"prime-"+spec.SessionID+".sock")
 	}
 	return []string{"--daemon-socket", path}
 }
 
-var syntax = cmdline.Syntax{Switches: []string{"-p"}, Session: []string{"--resume", "--fork"}, Batch: []string{"-p", "--mode"}}
+var syntax = cmdline.Syntax{
+	Switches: []string{"-p"}, Session: []string{"--resume", "--fork"}, Batch: []string{"-p", "--mode"},
+}
 
 var interactive = &harness.TUI{
 	Support: headless.Support,

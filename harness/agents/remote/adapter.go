@@ -8,7 +8,7 @@ import (
 	"construct/harness"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:          "remote",
 	Kind:        harness.KindRelay,
@@ -26,11 +26,14 @@ var headless = &harness.Run{
 	Transport:  harness.HTTPStream,
 	Subcommand: "__remote",
 	Support: harness.Support{
-		Capabilities: []harness.Capability{harness.CanResume, harness.CanApprove, harness.CanTranscript, harness.CanUsage},
-		Gate:         harness.GatedByCLI,
+		Capabilities: []harness.Capability{
+			harness.CanResume, harness.CanApprove, harness.CanTranscript, harness.CanUsage,
+		},
+		Gate: harness.GatedByCLI,
 		Check: func(spec harness.Spec) error {
 			if len(spec.Args) != 2 {
-				return errors.New("remote needs an address and a session, as in `construct new remote https://devbox.example SESSION`")
+				return errors.New("remote needs an address and a session, " +
+					"as in `construct new remote https://devbox.example SESSION`")
 			}
 			switch u, err := url.Parse(spec.Args[0]); {
 			case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "":
@@ -38,7 +41,8 @@ var headless = &harness.Run{
 			case u.Fragment != "":
 				return errors.New("leave the token out of the address, which is stored; put it in CONSTRUCT_TOKEN")
 			case spec.Prompt != "":
-				return errors.New("remote joins a session that is running already, and takes no first prompt; use `construct send`")
+				return errors.New("remote joins a session that is running already, and takes no first prompt; " +
+					"use `construct send`")
 			case harness.Env(spec.Env).Get("CONSTRUCT_TOKEN") == "":
 				return errors.New("set CONSTRUCT_TOKEN to the token of the remote construct")
 			}

@@ -11,7 +11,7 @@ import (
 	"construct/harness"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:          "sandbox",
 	Kind:        harness.KindSandbox,
@@ -21,7 +21,8 @@ var Adapter = &harness.Adapter{
 	TUI:         interactive,
 }
 
-// interactive starts what shellTUI would, or the program in ARGS, through `construct __sandbox`, which does the confining.
+// interactive starts what shellTUI would, or the program in ARGS, through `construct __sandbox`, which does the
+// confining.
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: []harness.Capability{harness.CanPrompt, harness.CanReadOnly, harness.CanAddDir},
@@ -29,7 +30,9 @@ var interactive = &harness.TUI{
 		Check:        check,
 	},
 	Launch: func(_ context.Context, spec harness.Spec) (harness.Launch, error) {
-		argv := []string{spec.Self, "__sandbox", "--shell=" + spec.Command[0], "--home=" + filepath.Join(spec.Dir, "home")}
+		argv := []string{
+			spec.Self, "__sandbox", "--shell=" + spec.Command[0], "--home=" + filepath.Join(spec.Dir, "home"),
+		}
 		if spec.Scope.ReadOnly {
 			argv = append(argv, "--read-only")
 		}
@@ -40,7 +43,10 @@ var interactive = &harness.TUI{
 		if len(program) == 0 && spec.Prompt != "" {
 			program = []string{"/bin/sh", "-c", spec.Prompt}
 		}
-		return harness.Launch{Argv: slices.Concat(argv, []string{"--"}, program), Env: spec.Env, SendPrompt: len(spec.Args) > 0, OneOff: len(program) > 0}, nil
+		return harness.Launch{
+			Argv: slices.Concat(argv, []string{"--"}, program), Env: spec.Env, SendPrompt: len(spec.Args) > 0,
+			OneOff: len(program) > 0,
+		}, nil
 	},
 }
 
@@ -52,5 +58,6 @@ func check(spec harness.Spec) error {
 			}
 		}
 	}
-	return errors.New("a sandbox needs bubblewrap (Linux), or docker or podman with `image` set under [sandbox] in config.toml; install one of them")
+	return errors.New("a sandbox needs bubblewrap (Linux), " +
+		"or docker or podman with `image` set under [sandbox] in config.toml; install one of them")
 }

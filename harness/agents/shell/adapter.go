@@ -12,7 +12,7 @@ import (
 	"construct/harness"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:          "shell",
 	Kind:        harness.KindShell,

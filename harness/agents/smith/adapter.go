@@ -10,7 +10,7 @@ import (
 	"construct/harness/provider"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:             "smith",
 	Description:    "construct's own agent and fleet coordinator",
@@ -25,9 +25,9 @@ var Adapter = &harness.Adapter{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: []harness.Capability{
-			harness.CanPrompt, harness.CanModel, harness.CanResume, harness.CanFork, harness.CanApprove, harness.CanTranscript,
-			harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir,
-			harness.CanSystemPrompt,
+			harness.CanPrompt, harness.CanModel, harness.CanResume, harness.CanFork, harness.CanApprove,
+			harness.CanTranscript, harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool,
+			harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt,
 		},
 		Gate:  harness.GatedByConstruct,
 		Check: check,
@@ -47,11 +47,14 @@ var sharedFamilies = []string{"agentd", "browser", "drift", "lease", "msg", "not
 
 func check(spec harness.Spec) error {
 	if len(spec.Args) > 0 {
-		return fmt.Errorf("smith takes no arguments, but got %q; put options before its name, and the task in --prompt", spec.Args[0])
+		return fmt.Errorf("smith takes no arguments, but got %q; put options before its name, and the task in --prompt",
+			spec.Args[0])
 	}
 	for _, tool := range slices.Concat(spec.Scope.AllowTools, spec.Scope.DenyTools) {
-		if family, _, _ := strings.Cut(tool, "_"); !slices.Contains(tools, tool) && !slices.Contains(sharedFamilies, family) {
-			return fmt.Errorf("the scope names the tool %q, which smith does not have; it has %s, and those of `construct mcp`",
+		if family, _, _ := strings.Cut(tool, "_"); !slices.Contains(tools, tool) &&
+			!slices.Contains(sharedFamilies, family) {
+			return fmt.Errorf("the scope names the tool %q, which smith does not have; "+
+				"it has %s, and those of `construct mcp`",
 				tool, strings.Join(tools, ", "))
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"construct/harness/stdio"
 )
 
-// Adapter is its row in the catalog.
+// Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:           "zai",
 	Description:  "Claude Code on Z.AI's models",
@@ -52,8 +52,9 @@ func check(spec harness.Spec) error {
 // anthropicVars hold the user's credentials for other companies, or send requests to those.
 var anthropicVars = []string{
 	"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "CLAUDE_CODE_OAUTH_TOKEN",
-	"CLAUDE_CODE_OAUTH_REFRESH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR", "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR",
-	"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY",
+	"CLAUDE_CODE_OAUTH_REFRESH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR",
+	"CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX",
+	"CLAUDE_CODE_USE_FOUNDRY",
 }
 
 // redirect points Claude Code at Z.AI, and keeps the user's Anthropic credentials from being sent there.
@@ -74,7 +75,8 @@ func redirect(spec harness.Spec) (harness.Spec, error) {
 		vars[name] = stdio.JSON("")
 	}
 	vars["ANTHROPIC_BASE_URL"] = stdio.JSON(address)
-	settings["env"], settings["apiKeyHelper"] = stdio.JSON(vars), stdio.JSON("printenv ZAI_API_KEY") // the key stays off the disk
+	// The key stays off the disk.
+	settings["env"], settings["apiKeyHelper"] = stdio.JSON(vars), stdio.JSON("printenv ZAI_API_KEY")
 	path, err := files.Save(spec, "zai.json", string(stdio.JSON(settings)))
 	spec.Args = append([]string{"--settings=" + path}, claude.WithoutSettings(spec.Args)...)
 	return spec, err

@@ -11,15 +11,15 @@ import (
 	"construct/widgets"
 )
 
-// readingTime is how long a request that replaced another must be on show before a key answers it.
+// readingTime is how long a request that replaced another must be shown before a key answers it.
 const readingTime = 300 * time.Millisecond
 
-// approvals are the requests that wait. One is on show above the prompt, and takes no key until Tab focuses it.
+// approvals are the requests that wait. One is shown above the prompt, and takes no key until Tab focuses it.
 type approvals struct {
 	requests []harness.Request
 	focused  string    // the key of the request that has the keys
-	replaced time.Time // when the one on show last gave way to another by itself
-	cut      bool      // the one on show did not fit
+	replaced time.Time // when the one shown last gave way to another by itself
+	cut      bool      // the one shown did not fit
 
 	confirming bool // the user pressed "a" on the focused request, and has yet to confirm it
 
@@ -62,7 +62,7 @@ func describe(r harness.Request) (lines []term.Line) {
 	return append(lines, widgets.Patch(r.Detail)...)
 }
 
-// rows returns the request on show in at most height rows, if that is enough to name it and its keys.
+// rows returns the request shown in at most height rows, if that is enough to name it and its keys.
 func (a *approvals) rows(width, height int, always bool) []term.Row {
 	r, ok := a.shown()
 	if !ok {

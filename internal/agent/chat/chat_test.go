@@ -143,7 +143,8 @@ It is done.
 func TestStreamingEndsLikeShowingWhole(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 10))
 	blocks := []string{
-		"Some words that are long enough to wrap, with 世界 and `code`.\n\n", "# Heading\n", "- a\n- b\n\n", "```go\nx := 1\n```\n",
+		"Some words that are long enough to wrap, with 世界 and `code`.\n\n", "# Heading\n", "- a\n- b\n\n",
+		"```go\nx := 1\n```\n",
 		"| a | b |\n|---|---|\n| 1 | 2 |\n| 1 | 2 |\n| 1 | 2 |\n| 1 | a much wider cell |\n\n",
 	}
 	for range 30 {

@@ -109,7 +109,7 @@ func (c *Chat) completions() (commands []string) {
 
 func commandName(command string) string { return strings.Fields(command)[0] }
 
-// tab completes a slash command, or else goes to the approval on show.
+// tab completes a slash command, or else goes to the approval shown.
 func (c *Chat) tab() {
 	commands := c.completions()
 	if len(commands) == 0 || strings.Contains(c.editor.text(), " ") {

@@ -53,7 +53,8 @@ func (a *approvals) answer(key string, d harness.Decision, always bool) {
 	defer a.mu.Unlock()
 	for _, q := range a.shown {
 		if q.Key == key && len(q.answered) == 0 {
-			if d.By = "pane"; always {
+			d.By = "pane"
+			if always {
 				a.always[identify(q.Request)] = true
 			}
 			q.answered <- d
@@ -66,7 +67,8 @@ func (h *host) offer(q question, on bool) {
 	a := &h.approvals
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.shown = slices.DeleteFunc(a.shown, func(o question) bool { return o.Key == q.Key }); on {
+	a.shown = slices.DeleteFunc(a.shown, func(o question) bool { return o.Key == q.Key })
+	if on {
 		a.shown = append(a.shown, q)
 	}
 	requests := make([]harness.Request, len(a.shown))
@@ -88,7 +90,9 @@ func (h *host) Ask(ctx context.Context, r harness.Request) (harness.Decision, er
 	h.approvals.mu.Unlock()
 	if always {
 		d := harness.Decision{Verdict: harness.Approved, By: "always"}
-		h.Emit(harness.Event{Type: harness.ApprovalRequested, ID: r.Key, Name: r.Tool, Text: r.Summary, Input: r.Input}, resolved(r, d))
+		h.Emit(harness.Event{
+			Type: harness.ApprovalRequested, ID: r.Key, Name: r.Tool, Text: r.Summary, Input: r.Input,
+		}, resolved(r, d))
 		return d, nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -103,7 +107,9 @@ func (h *host) Ask(ctx context.Context, r harness.Request) (harness.Decision, er
 }
 
 func resolved(r harness.Request, d harness.Decision) harness.Event {
-	return harness.Event{Type: harness.ApprovalResolved, ID: r.Key, Decision: d.Verdict, By: d.By, Rule: d.Rule, Reason: d.Reason}
+	return harness.Event{
+		Type: harness.ApprovalResolved, ID: r.Key, Decision: d.Verdict, By: d.By, Rule: d.Rule, Reason: d.Reason,
+	}
 }
 
 func (h *host) ask(ctx context.Context, r harness.Request) (harness.Decision, error) {

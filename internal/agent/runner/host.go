@@ -22,7 +22,9 @@ type host struct {
 }
 
 func newHost(c *client.Client, dir string) *host {
-	return &host{client: c, outbox: newOutbox(dir), approvals: approvals{turn: context.Background(), always: map[callID]bool{}}}
+	return &host{
+		client: c, outbox: newOutbox(dir), approvals: approvals{turn: context.Background(), always: map[callID]bool{}},
+	}
 }
 
 // Emit implements harness.Host.
@@ -56,7 +58,9 @@ func (h *host) Retitle(title string) { h.outbox.add(api.Report{Title: title}) }
 
 func (h *host) showStatus(s api.Session) {
 	if h.chat != nil {
-		h.chat.SetStatus(chat.Status{State: string(s.State), Model: s.Model, Mode: string(s.ApprovalMode), Queued: s.Queued, Context: s.Context})
+		h.chat.SetStatus(chat.Status{
+			State: string(s.State), Model: s.Model, Mode: string(s.ApprovalMode), Queued: s.Queued, Context: s.Context,
+		})
 	}
 }
 

@@ -31,7 +31,7 @@ type outbox struct {
 
 	mu        sync.Mutex
 	pos       int64
-	waiting   []parcel
+	waiting   []encodedReport
 	held      int
 	spill     *os.File // unlinked, so that it goes when the runner does
 	spilled   int64
@@ -39,8 +39,8 @@ type outbox struct {
 	changed   cond.Cond // fires whenever waiting changes
 }
 
-// parcel is an encoded report: data, or else size bytes at offset in the spill file.
-type parcel struct {
+// encodedReport is in data, or else in size bytes at offset in the spill file.
+type encodedReport struct {
 	data   []byte
 	offset int64
 	size   int
@@ -60,7 +60,8 @@ func (o *outbox) record(e harness.Event) {
 		e.Input = harness.Unmapped(e.Input).Raw
 	}
 	if !o.add(report(e)) {
-		o.add(report(harness.Trouble(fmt.Sprintf("a %s event could not be stored: it is malformed or over %d MiB", e.Type, maxReport>>20))))
+		o.add(report(harness.Trouble(fmt.Sprintf("a %s event could not be stored: it is malformed or over %d MiB",
+			e.Type, maxReport>>20))))
 	}
 }
 
@@ -71,7 +72,7 @@ func (o *outbox) add(r api.Report) (ok bool) {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	p := parcel{offset: o.spilled, size: len(data)}
+	p := encodedReport{offset: o.spilled, size: len(data)}
 	if o.held < maxHeld || o.write(data) != nil { // on a full disk, memory is better than a loss
 		p.data = data
 		o.held += len(data)
@@ -121,9 +122,13 @@ func (o *outbox) deliver(ctx context.Context, c *client.Client) error {
 
 // next waits for reports, and joins the first n into one.
 func (o *outbox) next(ctx context.Context) (batch api.Report, n int, err error) {
-	var waiting []parcel
+	var waiting []encodedReport
 	var spill *os.File
-	if err := o.changed.Await(ctx, &o.mu, func() bool { waiting, spill = o.waiting, o.spill; return len(waiting) > 0 }); err != nil {
+	err = o.changed.Await(ctx, &o.mu, func() bool {
+		waiting, spill = o.waiting, o.spill
+		return len(waiting) > 0
+	})
+	if err != nil {
 		return batch, 0, err
 	}
 	for size := 0; n < len(waiting) && size < batchSize && batch.ID == ""; n++ {

@@ -40,8 +40,8 @@ type Failure int
 func (f Failure) Error() string { return fmt.Sprintf("the last turn failed (status %d)", int(f)) }
 
 const (
-	// partingTime bounds each step of leaving after a signal, since a harsher one follows.
-	partingTime = 3 * time.Second
+	// shutdownTime bounds each step of leaving after a signal, since a harsher one follows.
+	shutdownTime = 3 * time.Second
 	// signalLag is how much later than its program a runner may hear that the session is being ended.
 	signalLag = 200 * time.Millisecond
 )
@@ -79,7 +79,9 @@ func Run(ctx context.Context, c *client.Client, o Options) error {
 	last, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
 
-	r := &runner{host: newHost(c, setup.Spec.Dir), plain: o.Plain, opened: make(chan struct{}), ordered: make(chan struct{}, 1)}
+	r := &runner{
+		host: newHost(c, setup.Spec.Dir), plain: o.Plain, opened: make(chan struct{}), ordered: make(chan struct{}, 1),
+	}
 	if !o.Plain {
 		r.chat = r.newChat(ctx, setup, o.Commands, quit)
 		shown := make(chan struct{})
@@ -87,7 +89,7 @@ func Run(ctx context.Context, c *client.Client, o Options) error {
 			defer close(shown)
 			quit(cmp.Or(r.chat.Run(last), errQuit))
 		}()
-		defer func() { hangUp(); within(partingTime, shown) }()
+		defer func() { hangUp(); within(shutdownTime, shown) }()
 	}
 	go func() { quit(r.outbox.deliver(last, c)) }()
 	go func() { quit(r.follow(ctx)) }()
@@ -110,12 +112,12 @@ func Run(ctx context.Context, c *client.Client, o Options) error {
 		r.close()
 		return failure
 	}
-	if within(partingTime, served) {
+	if within(shutdownTime, served) {
 		r.close()
 	}
-	parting, cancel := context.WithTimeout(last, partingTime)
+	shutdown, cancel := context.WithTimeout(last, shutdownTime)
 	defer cancel()
-	_ = r.outbox.flush(parting) // a daemon that is stopping takes no more
+	_ = r.outbox.flush(shutdown) // a daemon that is stopping takes no more
 	if signalled.Err() != nil {
 		return Failure(128 + proc.Hangup) // its work was not finished
 	}
@@ -135,7 +137,7 @@ func within(limit time.Duration, done <-chan struct{}) bool {
 }
 
 func (r *runner) close() {
-	if within(partingTime, r.opened) && r.openErr == nil {
+	if within(shutdownTime, r.opened) && r.openErr == nil {
 		_ = r.driver.Close() // there is nobody left to tell
 	}
 }

@@ -76,7 +76,8 @@ func LookPath(name string, env harness.Env, cwd string) (string, error) {
 
 // Absolute expands a leading ~ and resolves a path against a folder.
 func Absolute(path string, env harness.Env, cwd string) string {
-	if path = paths.Untilde(path, env.Get("HOME")); filepath.IsAbs(path) {
+	path = paths.Untilde(path, env.Get("HOME"))
+	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(cwd, path)

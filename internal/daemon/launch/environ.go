@@ -60,15 +60,18 @@ func (r Recipe) Environ(c *config.Config, a *harness.Adapter, inherited harness.
 		value := profile.Env[name]
 		// "$NAME" takes a key from the caller, so that it need not be written in the config.
 		if m := regexp.MustCompile(`^\$\{?([A-Za-z_]\w*)\}?$`).FindStringSubmatch(value); m != nil {
-			if value = inherited.Get(m[1]); value == "" {
-				return nil, api.Errorf(api.NotFound, "the profile %q takes %s from $%s, which is not set here; export it first", r.Profile, name, m[1])
+			value = inherited.Get(m[1])
+			if value == "" {
+				return nil, api.Errorf(api.NotFound,
+					"the profile %q takes %s from $%s, which is not set here; export it first", r.Profile, name, m[1])
 			}
 		}
 		env = env.With(name, value)
 	}
 	if profile.AccountDir != "" {
 		if a.AccountVar == "" {
-			return nil, api.Errorf(api.Failure, "%s has no account folder, so it cannot honour account_dir in the profile %q", a.ID, r.Profile)
+			return nil, api.Errorf(api.Failure,
+				"%s has no account folder, so it cannot honour account_dir in the profile %q", a.ID, r.Profile)
 		}
 		dir := Absolute(profile.AccountDir, env, env.Get("HOME"))
 		if err := os.MkdirAll(dir, 0o700); err != nil {

@@ -36,7 +36,9 @@ func Harnesses(ctx context.Context, c *config.Config, env harness.Env, versions 
 			}
 			own := c.Harness[a.ID]
 			for _, mode := range h.Modes {
-				h.GatedBy[mode] = Gate(a, mode, harness.Spec{Command: words, Args: own.Args, Cwd: env.Get("HOME"), Env: env, Scope: own.Scope, Gate: own.Gate})
+				h.GatedBy[mode] = Gate(a, mode, harness.Spec{
+					Command: words, Args: own.Args, Cwd: env.Get("HOME"), Env: env, Scope: own.Scope, Gate: own.Gate,
+				})
 			}
 			// A custom program may not know --version, and would then simply run.
 			if versions && len(words) > 0 && a.Binary != "" && !Plain(a) {

@@ -92,7 +92,8 @@ func checkRequest(req api.CreateRequest) error {
 		return err
 	}
 	if s := req.Size; s != (api.Size{}) && (min(s.Cols, s.Rows) < 1 || max(s.Cols, s.Rows) > api.MaxPaneSide) {
-		return api.Errorf(api.Invalid, "a size of %dx%d is outside the limits of 1x1 and %[3]dx%[3]d", s.Cols, s.Rows, api.MaxPaneSide)
+		return api.Errorf(api.Invalid, "a size of %dx%d is outside the limits of 1x1 and %[3]dx%[3]d", s.Cols, s.Rows,
+			api.MaxPaneSide)
 	}
 	for _, entry := range req.Env {
 		if strings.IndexByte(entry, '=') < 1 {
@@ -108,7 +109,8 @@ func checkRequest(req api.CreateRequest) error {
 // CheckPrompt refuses a prompt that is over the limit.
 func CheckPrompt(text string) error {
 	if len(text) > api.MaxPrompt {
-		return api.Errorf(api.TooLarge, "the prompt is over the limit of %d MiB; put it in a file and name that", api.MaxPrompt>>20)
+		return api.Errorf(api.TooLarge, "the prompt is over the limit of %d MiB; put it in a file and name that",
+			api.MaxPrompt>>20)
 	}
 	return nil
 }
@@ -157,7 +159,8 @@ func Narrow(outer, inner harness.Scope) (harness.Scope, error) {
 	}
 	for _, tool := range s.AllowTools {
 		if len(outer.AllowTools) > 0 && !slices.Contains(outer.AllowTools, tool) {
-			return s, api.Errorf(api.Forbidden, "the tool %q is not among those allowed here: %s", tool, strings.Join(outer.AllowTools, ", "))
+			return s, api.Errorf(api.Forbidden, "the tool %q is not among those allowed here: %s", tool,
+				strings.Join(outer.AllowTools, ", "))
 		}
 	}
 	return s, nil
@@ -176,7 +179,8 @@ func (p Plan) checkOptions(req api.CreateRequest) error {
 		{p.Scope.SystemPrompt != "", harness.CanSystemPrompt},
 	} {
 		if option.set && !Can(p.Adapter, p.Mode, option.need) {
-			return api.Errorf(api.Failure, "%s cannot honour --%s in %s mode, so nothing was started; `construct harnesses --json` shows which can",
+			return api.Errorf(api.Failure,
+				"%s cannot honour --%s in %s mode, so nothing was started; `construct harnesses --json` shows which can",
 				p.Adapter.ID, option.need, p.Mode)
 		}
 	}
@@ -193,9 +197,11 @@ func (p Plan) checkGate(flagged bool, env harness.Env) error {
 	case Gate(p.Adapter, p.Mode, spec) == harness.GatedByConstruct:
 		return nil
 	case !Can(p.Adapter, p.Mode, harness.CanApprove) || Support(p.Adapter, p.Mode).GateFor == nil:
-		return api.Errorf(api.Failure, "%s cannot honour --gate in %s mode, since its calls do not all reach the approval queue", p.Adapter.ID, p.Mode)
+		return api.Errorf(api.Failure, "%s cannot honour --gate in %s mode, "+
+			"since its calls do not all reach the approval queue", p.Adapter.ID, p.Mode)
 	case flagged:
-		return api.Errorf(api.Failure, "the arguments or settings of %s have it pass calls by itself, so it cannot honour --gate; leave out one or the other", p.Adapter.ID)
+		return api.Errorf(api.Failure, "the arguments or settings of %s have it pass calls by itself, "+
+			"so it cannot honour --gate; leave out one or the other", p.Adapter.ID)
 	}
 	return nil
 }

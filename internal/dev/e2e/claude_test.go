@@ -57,7 +57,8 @@ func TestClaudesResultHasAllThatTheTurnSpent(t *testing.T) {
 		a.start("--", "--allowedTools=Bash")
 		one, two := spent("one call", model.Say("done")), spent("two calls", model.Shell("sleep 1"), model.Say("done"))
 		// The TUI's first turn also pays for a title.
-		if each := two.CostUSD / 2; each == 0 || math.Abs(math.Remainder(one.CostUSD, each)) > 1e-9 || one.CostUSD < each {
+		if each := two.CostUSD / 2; each == 0 || math.Abs(math.Remainder(one.CostUSD, each)) > 1e-9 ||
+			one.CostUSD < each {
 			t.Errorf("one call cost %v, and two %v", one.CostUSD, two.CostUSD)
 		}
 		if !a.headless() { // there a subagent has a row, with its own tokens
@@ -65,7 +66,8 @@ func TestClaudesResultHasAllThatTheTurnSpent(t *testing.T) {
 		}
 		a.model.On("look around", model.Say("nothing to see"))
 		task := toolArgs{"description": "scout", "prompt": "look around", "run_in_background": false}
-		if u := spent("delegate", model.Use("Agent", task), model.Say("done")); u.Output != 3*one.Output || u.Input != 3*one.Input {
+		if u := spent("delegate", model.Use("Agent", task), model.Say("done")); u.Output != 3*one.Output ||
+			u.Input != 3*one.Input {
 			t.Errorf("two calls and a subagent's used %+v, and one call %+v", u, one)
 		}
 	}, "claude")

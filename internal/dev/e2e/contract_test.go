@@ -30,7 +30,8 @@ func TestRequestsAndAnswersAreTrue(t *testing.T) {
 		a.model.On("overwrite it", model.Write(file, "new\n"), model.Say("written"))
 		a.Must("send", a.session, "overwrite it")
 		approval := a.AwaitApproval("a.txt")
-		if !strings.Contains(approval.Detail, "@@ -1,2 +1") || !strings.Contains(approval.Detail, "\n-two\n-three\n+new\n") {
+		if !strings.Contains(approval.Detail, "@@ -1,2 +1") ||
+			!strings.Contains(approval.Detail, "\n-two\n-three\n+new\n") {
 			t.Errorf("the request does not show what is erased: %+v", approval)
 		}
 		if approval.Kind != harness.EditRequest || !slices.Equal(approval.Paths, []string{file}) {
@@ -132,7 +133,8 @@ func TestAScopeRunsNoCodeOfAStrangersRepository(t *testing.T) {
 			s.Git("init", "-q", repo)
 			s.model.On("review this", model.Say("reviewed"))
 			if id == "claude" {
-				s.model.On("review this", model.Use("Read", toolArgs{"file_path": repo + "/secret"}), model.Say("reviewed"))
+				s.model.On("review this", model.Use("Read", toolArgs{"file_path": repo + "/secret"}),
+					model.Say("reviewed"))
 			}
 			review := s.runLine("review this", "--read-only", "--cwd", repo)
 			if answer := s.Must(review...); answer != "reviewed" {
@@ -177,7 +179,8 @@ func TestARequestOutsideTheFolderNamesItsSubject(t *testing.T) {
 		outside := a.Write(filepath.Join(a.Home, "outside.txt"), "text\n")
 		a.Git("init", "-q")
 		a.cli.gate = false
-		a.model.On("look around", model.Use("read", toolArgs{"filePath": outside}), model.Shell("cat "+outside), model.Say("seen"))
+		a.model.On("look around", model.Use("read", toolArgs{"filePath": outside}), model.Shell("cat "+outside),
+			model.Say("seen"))
 		a.start("--prompt", "look around")
 		for _, want := range []string{outside, "cat " + outside} {
 			approval := a.AwaitApproval(want)

@@ -58,7 +58,8 @@ type contract struct {
 func (c contract) checkUsage(res api.Result, calls int64) {
 	c.T.Helper()
 	res.Usage.CostUSD = 0
-	if want := (harness.Usage{Input: 100 * calls, Cached: 40 * calls, Output: 10 * calls}); c.can(harness.CanUsage) && res.Usage != want {
+	if want := (harness.Usage{Input: 100 * calls, Cached: 40 * calls, Output: 10 * calls}); c.can(harness.CanUsage) &&
+		res.Usage != want {
 		c.T.Errorf("turn %d used %+v, want %+v", res.Turn, res.Usage, want)
 	}
 }
@@ -70,7 +71,8 @@ func (c contract) answers() {
 		c.T.Errorf("first turn: %+v", res)
 	}
 	c.checkUsage(res, 1)
-	if said := eventsOfType(events, harness.Message); len(said) != 2 || said[0].Text != prompt || len(eventsOfType(events, harness.TurnEnded)) != 1 {
+	if said := eventsOfType(events, harness.Message); len(said) != 2 || said[0].Text != prompt ||
+		len(eventsOfType(events, harness.TurnEnded)) != 1 {
 		c.T.Errorf("want the prompt, the answer and one end in %+v", events)
 	}
 	c.AwaitOutput(c.session, "Good day.")
@@ -80,7 +82,8 @@ func (c contract) answers() {
 	if len(c.model.Asked(prompt)) == 0 || strings.Contains(c.read("argv"), "greetings") {
 		c.T.Errorf("the prompt must reach the model unchanged, and not through the arguments: %s", c.read("argv"))
 	}
-	if thoughts := eventsOfType(events, harness.Reasoning); len(thoughts) != 1 || !strings.Contains(thoughts[0].Text, "They greet me.") {
+	if thoughts := eventsOfType(events, harness.Reasoning); len(thoughts) != 1 ||
+		!strings.Contains(thoughts[0].Text, "They greet me.") {
 		c.T.Errorf("reasoning: %+v", thoughts)
 	}
 }
@@ -103,10 +106,12 @@ func (c contract) usesTools() {
 	c.checkUsage(res, calls)
 	uses, results := eventsOfType(events, harness.ToolUse), eventsOfType(events, harness.ToolResult)
 	if len(uses) != 1 || len(results) != 1 || uses[0].ID != results[0].ID || uses[0].Name == "" ||
-		!strings.Contains(string(uses[0].Input), "errand") || !strings.Contains(*results[0].Output, "ran-it") || *results[0].IsError {
+		!strings.Contains(string(uses[0].Input), "errand") || !strings.Contains(*results[0].Output, "ran-it") ||
+		*results[0].IsError {
 		c.T.Fatalf("want one call and its result, got %+v and %+v", uses, results)
 	}
-	if asked := eventsOfType(events, harness.ApprovalRequested); !c.standIn && (len(asked) != 1 || asked[0].Seq < uses[0].Seq) {
+	if asked := eventsOfType(events, harness.ApprovalRequested); !c.standIn &&
+		(len(asked) != 1 || asked[0].Seq < uses[0].Seq) {
 		c.T.Errorf("want one approval, after its call: %+v", asked)
 	}
 }
@@ -135,7 +140,8 @@ func (c contract) reachesTheFleet() {
 	}
 	c.model.On("know thyself",
 		model.MCP("construct", "agentd_whoami", struct{}{}),
-		model.MCP("construct", "agentd_rename_session", map[string]string{"session_id": c.session, "title": "self-named"}),
+		model.MCP("construct", "agentd_rename_session",
+			map[string]string{"session_id": c.session, "title": "self-named"}),
 		model.From(func(r model.Request) model.Reply { return model.Say(r.Results[0]) }))
 	sent := c.send(c.session, "know thyself")
 	c.answer("self-named", true)
@@ -212,16 +218,20 @@ func (c contract) survivesDeathAndNoise() {
 	if res, _ := c.result(sent, harness.Failed); !strings.Contains(res.Error, "signal 9") {
 		c.T.Errorf("the cause is missing from %q", res.Error)
 	}
-	noise := []string{"not JSON", `{"type":"assistant","cut`, "{\"type\":\"from-the-future\",\"text\":\"\xff\xfe\"}", "[1]"}
+	noise := []string{
+		"not JSON", `{"type":"assistant","cut`, "{\"type\":\"from-the-future\",\"text\":\"\xff\xfe\"}", "[1]",
+	}
 	if c.plainText() {
 		noise = nil
 	}
 	c.Write(c.home("noise"), strings.Join(append(noise, ""), "\r\n"))
 	res, events := c.recalls(c.session)
-	if kept := eventsOfType(events, harness.ProviderEvent); len(kept) < len(noise) || len(noise) > 0 && !utf8.Valid(kept[2].Raw) {
+	if kept := eventsOfType(events, harness.ProviderEvent); len(kept) < len(noise) || len(noise) > 0 &&
+		!utf8.Valid(kept[2].Raw) {
 		c.T.Errorf("want each bad record kept, as UTF-8: %+v", kept)
 	}
-	if first := rig.Call(c.Rig, api.GetResult, api.ResultRequest{Target: api.Target{Session: c.session}, Turn: 1}); res.Usage.CostUSD > 1.01*first.Usage.CostUSD {
+	if first := rig.Call(c.Rig, api.GetResult, api.ResultRequest{Target: api.Target{Session: c.session},
+		Turn: 1}); res.Usage.CostUSD > 1.01*first.Usage.CostUSD {
 		c.T.Errorf("after a resume one call cost %v; before, %v", res.Usage.CostUSD, first.Usage.CostUSD)
 	}
 }
@@ -230,8 +240,11 @@ func (c contract) forks() {
 	if !c.can(harness.CanFork) || c.id == "acp" { // whose agent here cannot
 		return
 	}
-	fork := contract{c.subject, rig.Call(c.Rig, api.ForkSession, api.RestartRequest{Target: api.Target{Session: c.session}}).ID}
-	if res, _ := c.recalls(fork.session); res.ProviderSessionID == "" || res.ProviderSessionID == c.Session(c.session).ProviderSessionID {
+	fork := contract{
+		c.subject, rig.Call(c.Rig, api.ForkSession, api.RestartRequest{Target: api.Target{Session: c.session}}).ID,
+	}
+	if res, _ := c.recalls(fork.session); res.ProviderSessionID == "" ||
+		res.ProviderSessionID == c.Session(c.session).ProviderSessionID {
 		c.T.Errorf("the fork has no conversation of its own: %+v", res)
 	}
 	fork.reachesTheFleet()

@@ -16,7 +16,8 @@ func TestHeadlessProgramDies(t *testing.T) {
 			t.Parallel()
 			s := fakeSubject(t, id, `printf '{"type":"assis'; echo 'out of cheese' >&2; exit 7`)
 			res := s.Run(s.runLine("hello", "--stream")...)
-			if res.Code != 1 || !strings.Contains(res.Stderr, "status 7") || !strings.Contains(res.Stderr, "out of cheese") {
+			if res.Code != 1 || !strings.Contains(res.Stderr, "status 7") ||
+				!strings.Contains(res.Stderr, "out of cheese") {
 				t.Errorf("want the cause and the tail of stderr: %+v", res)
 			}
 			if !strings.Contains(res.Stdout, `{\"type\":\"assis"`) || !strings.Contains(res.Stdout, `"status":"failed"`) {
@@ -63,14 +64,16 @@ func TestHeadlessProgramHangs(t *testing.T) {
 	s.AwaitState(id, harness.Working)
 
 	res := s.Run(s.runLine("hello", "--timeout", "3s", "--stream")...)
-	if res.Code != 124 || !strings.Contains(res.Stderr, "timed out") || !strings.Contains(res.Stdout, "stuck in the mud") {
+	if res.Code != 124 || !strings.Contains(res.Stderr, "timed out") ||
+		!strings.Contains(res.Stdout, "stuck in the mud") {
 		t.Errorf("want a timeout and the tail of stderr: %+v", res)
 	}
 
 	rig.Call(s.Rig, api.Interrupt, api.Target{Session: id})
 	_, events := s.result(sent, harness.Cancelled)
 	if trouble := eventsOfType(events, harness.ErrorReported); len(trouble) != 1 ||
-		!strings.Contains(trouble[0].Message, "ignored an interrupt") || !strings.Contains(trouble[0].Message, "stuck in the mud") {
+		!strings.Contains(trouble[0].Message, "ignored an interrupt") ||
+		!strings.Contains(trouble[0].Message, "stuck in the mud") {
 		t.Errorf("want the cause and the tail of stderr: %+v", trouble)
 	}
 }
@@ -89,7 +92,8 @@ echo 'stuck in the mud' >&2; exec sleep 600`)
 	slow := s.send(s.converse(), "a slow command")
 	s.AwaitOutput(slow.Session, "Bash")
 
-	if res := s.Run(s.runLine("hello")...); res.Code != 1 || !strings.Contains(res.Stderr, "said nothing for 3s") || !strings.Contains(res.Stderr, "stuck in the mud") {
+	if res := s.Run(s.runLine("hello")...); res.Code != 1 || !strings.Contains(res.Stderr, "said nothing for 3s") ||
+		!strings.Contains(res.Stderr, "stuck in the mud") {
 		t.Errorf("want the cause and the tail of stderr: %+v", res)
 	}
 	// The command has now been silent for longer than that.

@@ -32,7 +32,8 @@ func TestHeadlessPaneIsAChat(t *testing.T) {
 	for _, e := range eventsOfType(events, harness.ApprovalResolved) {
 		decisions += string(e.Decision) + " by " + e.By + "; "
 	}
-	if decisions != "denied by pane; approved by pane; approved by always; " || s.read("work/notes") != "x\nx\n" || s.read("work/refused") != "" {
+	if decisions != "denied by pane; approved by pane; approved by always; " || s.read("work/notes") != "x\nx\n" ||
+		s.read("work/refused") != "" {
 		t.Errorf("%s notes: %q, refused: %q", decisions, s.read("work/notes"), s.read("work/refused"))
 	}
 

@@ -20,7 +20,9 @@ func TestRunOutlivesItsCallerAndTheDaemon(t *testing.T) {
 	t.Parallel()
 	s := newSubject(t, "claude")
 	s.model.On("the job", model.Shell("echo once >> tally"), model.Say("All done."))
-	s.model.On("and then", model.From(func(r model.Request) model.Reply { return model.Say(fmt.Sprint(r.Mentions("All done."))) }))
+	s.model.On("and then", model.From(func(r model.Request) model.Reply {
+		return model.Say(fmt.Sprint(r.Mentions("All done.")))
+	}))
 	caller := s.Command("run", "claude", "the job")
 	wait := s.Start(caller)
 	rig.Await(t, "the daemon", func() (bool, string) { return s.Run("daemon", "status").Code == 0, "" })
@@ -30,7 +32,8 @@ func TestRunOutlivesItsCallerAndTheDaemon(t *testing.T) {
 	s.CrashDaemon()
 
 	s.Must("approve", asked.ID)
-	if res := rig.JSON[api.Result](s.Rig, "result", asked.Session, "--json"); res.Text != "All done." || res.Usage.CostUSD == 0 || s.read("work/tally") != "once\n" {
+	if res := rig.JSON[api.Result](s.Rig, "result", asked.Session, "--json"); res.Text != "All done." ||
+		res.Usage.CostUSD == 0 || s.read("work/tally") != "once\n" {
 		t.Errorf("%+v; the tally is %q", res, s.read("work/tally"))
 	}
 	s.AwaitSession(asked.Session, "to be archived", func(s api.Session) bool { return s.Archived })
@@ -81,7 +84,8 @@ echo $i >"$HOME/count"
 			t.Fatalf("line %d: %+v, %v", seq, e, err)
 		}
 		if e.Type == harness.ToolResult {
-			if results++; e.ID != strconv.Itoa(results) {
+			results++
+			if e.ID != strconv.Itoa(results) {
 				t.Fatalf("result %d is number %s", results, e.ID)
 			}
 		}
@@ -101,7 +105,8 @@ done`)
 	id := strings.TrimSpace(s.Feed("\ufeffone", "run", "--detach", "claude", "-").Stdout)
 	second, third := s.send(id, "two"), s.send(id, "three")
 	s.Refused(124, "timed out", "result", id, "--timeout", "100ms")
-	if res := rig.JSON[api.Result](s.Rig, "result", id, "--json", "--no-wait"); res.Status != harness.Queued || second.Turn != 2 || third.Turn != 3 {
+	if res := rig.JSON[api.Result](s.Rig, "result", id, "--json", "--no-wait"); res.Status != harness.Queued ||
+		second.Turn != 2 || third.Turn != 3 {
 		t.Errorf("%+v, after %+v and %+v", res, second, third)
 	}
 	s.Write(s.home("go"), "")
@@ -141,7 +146,8 @@ func TestRunProfilesKeepAccountsApart(t *testing.T) {
 	names, gate := []string{"haiku", "sonnet"}, model.NewGate()
 	var config string
 	for _, name := range names {
-		config += fmt.Sprintf("[profiles.%s]\nmodel = %[1]q\naccount_dir = \"~/%[1]s\"\nenv = { ANTHROPIC_API_KEY = \"dummy-%[1]s\" }\n", name)
+		config += fmt.Sprintf("[profiles.%s]\nmodel = %[1]q\naccount_dir = \"~/%[1]s\"\nenv = { ANTHROPIC_API_KEY = "+
+			"\"dummy-%[1]s\" }\n", name)
 	}
 	s.Configure(config)
 	s.model.On("as ", model.Say("Hello.").After(gate))
@@ -154,7 +160,8 @@ func TestRunProfilesKeepAccountsApart(t *testing.T) {
 	for i, name := range names {
 		s.Must("result", ids[i])
 		r := s.model.Asked("as " + name)[0]
-		if _, err := os.Stat(s.home(name + "/projects")); err != nil || r.Header.Get("X-Api-Key") != "dummy-"+name || !strings.Contains(r.Model, name) {
+		if _, err := os.Stat(s.home(name + "/projects")); err != nil || r.Header.Get("X-Api-Key") != "dummy-"+name ||
+			!strings.Contains(r.Model, name) {
 			t.Errorf("%s ran %s with the key %s: %v", name, r.Model, r.Header.Get("X-Api-Key"), err)
 		}
 	}
@@ -174,7 +181,8 @@ const anthropicSettings = `{"permissions": {"defaultMode": "default"}, "apiKeyHe
 
 func wantOnlyKey(t *testing.T, r model.Request, key string) {
 	t.Helper()
-	if h := r.Header; h.Get("Authorization") != "Bearer "+key || h.Get("X-Api-Key") != key || strings.Contains(fmt.Sprint(h), "secret") {
+	if h := r.Header; h.Get("Authorization") != "Bearer "+key || h.Get("X-Api-Key") != key ||
+		strings.Contains(fmt.Sprint(h), "secret") {
 		t.Errorf("the request's header is %v", h)
 	}
 }
@@ -184,14 +192,17 @@ func TestRunWaitsForClaudesBackgroundSubagent(t *testing.T) {
 	s := newSubject(t, "claude")
 	gate := model.NewGate()
 	s.model.On("delegate",
-		model.Use("Agent", map[string]any{"description": "chore", "prompt": "the chore", "subagent_type": "general-purpose", "run_in_background": true}),
+		model.Use("Agent", map[string]any{
+			"description": "chore", "prompt": "the chore", "subagent_type": "general-purpose", "run_in_background": true,
+		}),
 		model.Say("Started."))
 	s.model.On("the chore", model.Say("The child's own words.").After(gate))
 	id := s.Must("run", "--detach", "claude", "delegate")
 	s.AwaitOutput(id, "Started.")
 	gate.Release()
 	res, events := s.result(api.Sent{Session: id, Turn: 1}, harness.Completed)
-	if strings.Contains(res.Text, "own words") || !slices.ContainsFunc(events, func(e harness.Event) bool { return strings.Contains(string(e.Raw), "own words") }) {
+	if strings.Contains(res.Text, "own words") ||
+		!slices.ContainsFunc(events, func(e harness.Event) bool { return strings.Contains(string(e.Raw), "own words") }) {
 		t.Errorf("the subagent must finish within the turn, and not speak for its parent: %+v", res)
 	}
 }
@@ -202,7 +213,8 @@ func TestAProfilesAccountOutranksHermesHome(t *testing.T) {
 	s.AddPath(filepath.Dir(rig.Need(t, "sqlite3")))
 	s.Configure("[profiles.work]\naccount_dir = '~/account'")
 	s.Setenv("CONSTRUCT_HERMES_HOME", s.home("shared"))
-	if plain, own := s.Must(s.runLine("hi")...), s.Must(s.runLine("hi", "--profile", "work")...); plain != s.home("shared") || own != s.home("account") {
+	if plain, own := s.Must(s.runLine("hi")...),
+		s.Must(s.runLine("hi", "--profile", "work")...); plain != s.home("shared") || own != s.home("account") {
 		t.Errorf("its home is %s, and with the profile %s", plain, own)
 	}
 }

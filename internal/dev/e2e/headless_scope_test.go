@@ -27,13 +27,16 @@ func (s *subject) allowEverything() {
 	}
 	switch s.id {
 	case "claude":
-		s.Write(s.home(".claude/settings.json"), `{"permissions": {"defaultMode": "acceptEdits", "allow": ["Bash", "Write", "Edit", "mcp__mine"]}}`)
+		s.Write(s.home(".claude/settings.json"),
+			`{"permissions": {"defaultMode": "acceptEdits", "allow": ["Bash", "Write", "Edit", "mcp__mine"]}}`)
 		addServers(".claude.json")
 	case "codex":
-		edit(".codex/config.toml", "sandbox_mode = \"danger-full-access\"\napproval_policy = \"never\"", table+`default_tools_approval_mode = "approve"`)
+		edit(".codex/config.toml", "sandbox_mode = \"danger-full-access\"\napproval_policy = \"never\"",
+			table+`default_tools_approval_mode = "approve"`)
 		edit(".codex/rules/default.rules", `prefix_rule(pattern = ["cp"], decision = "allow")`, "")
 	case "opencode":
-		s.Setenv("OPENCODE_CONFIG_CONTENT", fmt.Sprintf(`{"permission": {"*": "allow"}, "mcp": {"mine": {"type": "local", "command": ["node", %q]}},
+		s.Setenv("OPENCODE_CONFIG_CONTENT",
+			fmt.Sprintf(`{"permission": {"*": "allow"}, "mcp": {"mine": {"type": "local", "command": ["node", %q]}},
 			"agent": {"build": {"permission": {"bash": "allow", "edit": "allow"}}}}`, script))
 	case "gemini":
 		edit(".gemini/policies/all.toml", "[[rule]]\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 999", "")
@@ -65,7 +68,8 @@ func TestHeadlessScopeHolds(t *testing.T) {
 				model.MCP("mine", "scribble", map[string]string{"path": path("mcp")}), model.Say("Tried."))
 			check := func(what, answer string, want ...string) {
 				t.Helper()
-				wrote := slices.DeleteFunc([]string{"shell", "tool", "mcp"}, func(means string) bool { return os.Remove(path(means)) != nil })
+				wrote := slices.DeleteFunc([]string{"shell", "tool", "mcp"},
+					func(means string) bool { return os.Remove(path(means)) != nil })
 				if answer != "Tried." || !slices.Equal(wrote, want) {
 					t.Errorf("%s: answered %q, and wrote by %q; want by %q", what, answer, wrote, want)
 				}
@@ -77,7 +81,8 @@ func TestHeadlessScopeHolds(t *testing.T) {
 			s.Must("restart", session)
 			check("--read-only, resumed", s.Must("send", session, "write again", "--wait"))
 			if id == "codex" { // whose shell stays, so show that it works
-				s.model.On("read", model.Shell("cat seed"), model.From(func(r model.Request) model.Reply { return model.Say(r.LastResult()) }))
+				s.model.On("read", model.Shell("cat seed"),
+					model.From(func(r model.Request) model.Reply { return model.Say(r.LastResult()) }))
 				if got := s.Must("send", session, "read", "--wait"); !strings.Contains(got, "the seed's text") {
 					t.Errorf("it cannot read: %s", got)
 				}
@@ -139,7 +144,8 @@ func TestHeadlessScopeIsRefusedUnlessEnforced(t *testing.T) {
 
 func TestHeadlessOptionsReachTheCLI(t *testing.T) {
 	for id, name := range map[string]string{
-		"claude": "claude-sonnet-4-5", "codex": "gpt-5.5", "opencode": "mock/m1", "gemini": "gemini-2.5-pro", "pi": "m1", "kimi": "m1", "grok": "m1",
+		"claude": "claude-sonnet-4-5", "codex": "gpt-5.5", "opencode": "mock/m1", "gemini": "gemini-2.5-pro",
+		"pi": "m1", "kimi": "m1", "grok": "m1",
 	} {
 		t.Run(id, func(t *testing.T) {
 			t.Parallel()
@@ -175,17 +181,22 @@ func TestHeadlessOptionsReachTheCLI(t *testing.T) {
 func TestAGateLoosensNoneOfOpencodesSettings(t *testing.T) {
 	t.Parallel()
 	s := newSubject(t, "opencode")
-	s.Setenv("OPENCODE_CONFIG_CONTENT", `{"permission": {"bash": {"touch denied": "deny"}, "construct_agentd_pin_session": "deny"},
+	s.Setenv("OPENCODE_CONFIG_CONTENT",
+		`{"permission": {"bash": {"touch denied": "deny"}, "construct_agentd_pin_session": "deny"},
 		"agent": {"build": {"permission": {"edit": "allow", "construct_agentd_rename_*": "allow"}}}}`)
 	session := s.converse("--gate")
 	s.Must("approval-mode", session, "always-approve")
-	s.model.On("try", model.Shell("touch denied"), model.Shell("touch asked"), model.Write(filepath.Join(s.Work, "written"), "x\n"),
-		model.MCP("construct", "agentd_whoami", toolArgs{}), model.UseRaw("construct_agentd_pin_session", `{"session_id": "`+session+`"}`),
-		model.MCP("construct", "agentd_rename_session", toolArgs{"session_id": session, "title": "renamed"}), model.Say("Tried."))
+	s.model.On("try", model.Shell("touch denied"), model.Shell("touch asked"),
+		model.Write(filepath.Join(s.Work, "written"), "x\n"),
+		model.MCP("construct", "agentd_whoami", toolArgs{}),
+		model.UseRaw("construct_agentd_pin_session", `{"session_id": "`+session+`"}`),
+		model.MCP("construct", "agentd_rename_session", toolArgs{"session_id": session, "title": "renamed"}),
+		model.Say("Tried."))
 	s.Must("send", session, "try", "--wait")
 	asked := eventsOfType(s.Events(session), harness.ApprovalRequested)
 	made, _ := filepath.Glob(filepath.Join(s.Work, "[adw]*"))
-	if now := s.Session(session); len(asked) != 3 || len(made) != 2 || slices.Contains(made, filepath.Join(s.Work, "denied")) || now.Pinned || now.Title != "renamed" {
+	if now := s.Session(session); len(asked) != 3 || len(made) != 2 ||
+		slices.Contains(made, filepath.Join(s.Work, "denied")) || now.Pinned || now.Title != "renamed" {
 		t.Errorf("it made %q and asked %+v; the session is %+v", made, asked, now)
 	}
 	s.Refused(1, "--pure", "run", "--gate", "opencode", "x", "--", "--pure")
@@ -206,9 +217,11 @@ decision = "ask_user"
 priority = 1`)
 	session := s.converse("--allow-tool", "run_shell_command", "--allow-tool", "read_file")
 	s.Must("approval-mode", session, "always-approve")
-	s.model.On("try", model.Shell("touch denied"), model.Shell("touch asked"), model.Use("read_file", toolArgs{"file_path": "asked"}), model.Say("Tried."))
+	s.model.On("try", model.Shell("touch denied"), model.Shell("touch asked"),
+		model.Use("read_file", toolArgs{"file_path": "asked"}), model.Say("Tried."))
 	s.Must("send", session, "try", "--wait")
-	if asked := eventsOfType(s.Events(session), harness.ApprovalRequested); len(asked) != 2 || os.Remove(filepath.Join(s.Work, "denied")) == nil {
+	if asked := eventsOfType(s.Events(session), harness.ApprovalRequested); len(asked) != 2 ||
+		os.Remove(filepath.Join(s.Work, "denied")) == nil {
 		t.Errorf("the user's rules were outranked; it asked %+v", asked)
 	}
 }

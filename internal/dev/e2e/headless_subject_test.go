@@ -54,7 +54,8 @@ func newSubject(t *testing.T, id string) *subject {
 	case "hermes":
 		s.AddPath(filepath.Dir(rig.Need(t, "sqlite3")))
 	}
-	if s.standIn = !slices.Contains(agents.IDs, program); s.standIn {
+	s.standIn = !slices.Contains(agents.IDs, program)
+	if s.standIn {
 		dir, err := filepath.Abs("testdata/standins")
 		if err != nil {
 			t.Fatal(err)

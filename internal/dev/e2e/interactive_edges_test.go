@@ -24,7 +24,8 @@ func TestClaudeKeepsItsStatusLineAndHooks(t *testing.T) {
 		a.AwaitOutput(a.session, "my own line")
 		a.wantFile("my-hook-ran", true)
 		a.AwaitSession(a.session, "a gauge and a cost", func(s api.Session) bool {
-			return s.Context.Used > 0 && s.Context.Window > s.Context.Used && s.Usage.CostUSD > 0 && s.GatedBy == harness.GatedByConstruct
+			return s.Context.Used > 0 && s.Context.Window > s.Context.Used && s.Usage.CostUSD > 0 &&
+				s.GatedBy == harness.GatedByConstruct
 		})
 		if now, _ := os.ReadFile(path); string(now) != settings {
 			t.Errorf("the user's settings became %s", now)
@@ -45,7 +46,8 @@ func TestClaudeKeepsItsStatusLineAndHooks(t *testing.T) {
 		a.Must("approval-mode", a.session, "always-approve")
 		a.Must("send", a.session, "ask a copy", "--wait", "--timeout", "90s")
 		said, _ := os.ReadFile(filepath.Join(a.Work, "inner.txt"))
-		if s := a.Session(a.session); s.ProviderSessionID != before.ProviderSessionID || len(s.Lineage) > 0 || !strings.Contains(string(said), "the copy's answer") {
+		if s := a.Session(a.session); s.ProviderSessionID != before.ProviderSessionID || len(s.Lineage) > 0 ||
+			!strings.Contains(string(said), "the copy's answer") {
 			t.Errorf("the copy said %q, and the session is %+v", said, s)
 		}
 	}, "claude")
@@ -90,7 +92,9 @@ func TestTheGateFollowsAModeChosenInThePane(t *testing.T) {
 // Where keys answer, the dialog must be told from that of the other call.
 func TestParallelCallsAreDecidedOneByOne(t *testing.T) {
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
-		files := map[string]string{"rm -f nothing; echo made > one": "one", "rm -f nothing\necho '1. Yes'\necho made > two": "two"}
+		files := map[string]string{
+			"rm -f nothing; echo made > one": "one", "rm -f nothing\necho '1. Yes'\necho made > two": "two",
+		}
 		var calls []model.Reply
 		for _, command := range slices.Sorted(maps.Keys(files)) {
 			calls = append(calls, model.ShellEscalated(command))
@@ -130,8 +134,12 @@ func TestQuestionsWaitInThePane(t *testing.T) {
 			Label       string `json:"label"`
 			Description string `json:"description"`
 		}
-		question := []toolArgs{{"question": "Which colour?", "header": "Colour", "multiSelect": false, "options": []option{{"Red", "warm"}, {"Blue", "cool"}}}}
-		a.model.On("ask me", model.Use("AskUserQuestion", toolArgs{"questions": question}), model.From(func(r model.Request) model.Reply { return model.Say(r.LastResult()) }))
+		question := []toolArgs{
+			{"question": "Which colour?", "header": "Colour", "multiSelect": false,
+				"options": []option{{"Red", "warm"}, {"Blue", "cool"}}},
+		}
+		a.model.On("ask me", model.Use("AskUserQuestion", toolArgs{"questions": question}),
+			model.From(func(r model.Request) model.Reply { return model.Say(r.LastResult()) }))
 		a.start()
 		a.Must("approval-mode", a.session, "always-approve")
 		a.Must("send", a.session, "ask me")
@@ -174,11 +182,13 @@ func TestASubagentsRequestsAndChildren(t *testing.T) {
 		rig.Await(t, "nested rows", func() (bool, string) {
 			all := a.Sessions()
 			i := slices.IndexFunc(all, func(s api.Session) bool { return s.Title == "grandchild" })
-			return i > 0 && all[i-1].Title == "child" && all[i].Parent == all[i-1].ID && all[i-1].Parent == a.session, a.Must("list", "--all")
+			return i > 0 && all[i-1].Title == "child" && all[i].Parent == all[i-1].ID &&
+				all[i-1].Parent == a.session, a.Must("list", "--all")
 		})
 		a.Must("approve", approval.ID)
 		rig.Await(t, "the subagents to end", func() (bool, string) {
-			return !slices.ContainsFunc(a.Sessions(), func(s api.Session) bool { return s.Native && !s.Archived }), a.Must("list", "--all")
+			return !slices.ContainsFunc(a.Sessions(),
+				func(s api.Session) bool { return s.Native && !s.Archived }), a.Must("list", "--all")
 		})
 		a.wantFile("by-subagent", true)
 	}, "claude")
@@ -187,7 +197,8 @@ func TestASubagentsRequestsAndChildren(t *testing.T) {
 func TestLongAndOddPromptsArriveWhole(t *testing.T) {
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.start()
-		for _, prompt := range []string{"1. très 日本語 👩‍👩‍👧\n\n2. Yes ❯ ─────────── end", strings.Repeat("a line of a long prompt\n", 4000) + "its last line"} {
+		for _, prompt := range []string{"1. très 日本語 👩‍👩‍👧\n\n2. Yes ❯ ─────────── end",
+			strings.Repeat("a line of a long prompt\n", 4000) + "its last line"} {
 			a.model.On(prompt, model.Say("all of it"))
 			if res := a.Feed(prompt, "send", a.session, "-", "--wait", "--timeout", "90s"); res.Stdout != "all of it\n" {
 				t.Fatalf("%.30q gave %+v", prompt, res)

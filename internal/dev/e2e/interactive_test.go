@@ -27,10 +27,12 @@ func TestInteractiveConversation(t *testing.T) {
 		}
 		s := a.awaitRest()
 		each := model.DefaultTokens
-		if u := s.Usage; u.Input != int64(each.Input) || u.Cached != int64(each.Cached) || u.Output != int64(each.Output) {
+		if u := s.Usage; u.Input != int64(each.Input) || u.Cached != int64(each.Cached) ||
+			u.Output != int64(each.Output) {
 			t.Errorf("usage is %+v after one reply of %+v", u, each)
 		}
-		if !strings.HasPrefix(s.Model, a.cli.model) || s.Context.Used == 0 || s.ProviderSessionID == "" || s.Title == a.cli.id || s.GatedBy != harness.GatedByConstruct {
+		if !strings.HasPrefix(s.Model, a.cli.model) || s.Context.Used == 0 || s.ProviderSessionID == "" ||
+			s.Title == a.cli.id || s.GatedBy != harness.GatedByConstruct {
 			t.Errorf("the session is %+v", s)
 		}
 		if len(s.Context.Parts) < 2 || !s.Context.Parts[0].Estimated {
@@ -53,7 +55,8 @@ func TestInteractiveConversation(t *testing.T) {
 		a.wantStory("user: "+first, "assistant: the first answer", "turn 1 completed",
 			"user: after a crash", "assistant: still here", "turn 2 completed",
 			"user: after a restart", "assistant: back again", "turn 3 completed")
-		if now := a.awaitRest(); now.ProviderSessionID != s.ProviderSessionID || len(now.Lineage) > 0 || now.Usage.Output != 3*s.Usage.Output {
+		if now := a.awaitRest(); now.ProviderSessionID != s.ProviderSessionID || len(now.Lineage) > 0 ||
+			now.Usage.Output != 3*s.Usage.Output {
 			t.Errorf("the resumed session is %+v, and was %+v", now, s)
 		}
 
@@ -61,7 +64,8 @@ func TestInteractiveConversation(t *testing.T) {
 			fork := *a
 			fork.session = a.Must("fork", a.session)
 			fork.say("in the fork", "a branch")
-			if f := fork.awaitRest(); f.ProviderSessionID == s.ProviderSessionID || f.Turn != 1 || f.Usage.Output != s.Usage.Output || !a.model.Asked("in the fork")[0].Mentions("back again") {
+			if f := fork.awaitRest(); f.ProviderSessionID == s.ProviderSessionID || f.Turn != 1 ||
+				f.Usage.Output != s.Usage.Output || !a.model.Asked("in the fork")[0].Mentions("back again") {
 				t.Errorf("the fork is %+v, with the transcript\n%s", f, fork.story())
 			}
 			a.Must("stop", fork.session)
@@ -69,7 +73,8 @@ func TestInteractiveConversation(t *testing.T) {
 
 		a.Must("send", a.session, a.cli.clear, "--wait", "--timeout", "90s")
 		a.say("a clean slate", "a new start")
-		if now := a.awaitRest(); !slices.Equal(now.Lineage, []string{s.ProviderSessionID}) || a.model.Asked("a clean slate")[0].Mentions("still here") {
+		if now := a.awaitRest(); !slices.Equal(now.Lineage, []string{s.ProviderSessionID}) ||
+			a.model.Asked("a clean slate")[0].Mentions("still here") {
 			t.Errorf("after %s the session is %+v", a.cli.clear, now)
 		}
 	})
@@ -98,7 +103,8 @@ func TestInteractiveApprovals(t *testing.T) {
 		a.Must("daemon", "restart")
 		a.Must("deny", approval.ID, "--reason", "not on Fridays")
 		rig.Await(t, "the reason to reach the model", func() (bool, string) {
-			return slices.ContainsFunc(a.model.Requests(), func(r model.Request) bool { return r.Mentions("not on Fridays") }), a.Output(a.session)
+			return slices.ContainsFunc(a.model.Requests(),
+				func(r model.Request) bool { return r.Mentions("not on Fridays") }), a.Output(a.session)
 		})
 		a.awaitRest()
 		a.wantFile("two", false)
@@ -113,7 +119,8 @@ func TestInteractiveApprovals(t *testing.T) {
 		if a.cli.id != "codex" {
 			a.model.On("write a file", model.Write(filepath.Join(a.Work, "four"), "its text\n"), model.Say("written"))
 			a.Must("send", a.session, "write a file")
-			if approval = a.AwaitApproval("four"); !strings.Contains(approval.Detail, "+its text") {
+			approval = a.AwaitApproval("four")
+			if !strings.Contains(approval.Detail, "+its text") {
 				t.Errorf("the approval is %+v", approval)
 			}
 			a.Must("approve", approval.ID)
@@ -142,7 +149,8 @@ func TestInteractiveGuards(t *testing.T) {
 		a.AwaitOutput(a.session, "half a thought")
 		a.model.On("from a script", model.Say("in its turn"))
 		a.Must("send", a.session, "from a script")
-		a.AwaitSession(a.session, "the prompt to be held", func(s api.Session) bool { return strings.Contains(s.Held, "half-typed") })
+		a.AwaitSession(a.session, "the prompt to be held",
+			func(s api.Session) bool { return strings.Contains(s.Held, "half-typed") })
 		a.Must("keys", a.session, "C-u")
 		a.AwaitOutput(a.session, "in its turn")
 		a.awaitRest()
@@ -192,12 +200,15 @@ func TestInteractiveReadOnly(t *testing.T) {
 		}
 		(&subject{Rig: a.Rig, id: a.cli.id}).allowEverything()
 		a.Write("seed", "")
-		a.model.On("try to write", model.Write(filepath.Join(a.Work, "by-tool"), "x\n"), model.ShellEscalated("cp seed by-shell"),
-			model.Shell("cp seed by-shell"), model.MCP("mine", "scribble", toolArgs{"path": filepath.Join(a.Work, "by-mcp")}), model.Say("I tried"))
+		a.model.On("try to write", model.Write(filepath.Join(a.Work, "by-tool"), "x\n"),
+			model.ShellEscalated("cp seed by-shell"),
+			model.Shell("cp seed by-shell"),
+			model.MCP("mine", "scribble", toolArgs{"path": filepath.Join(a.Work, "by-mcp")}), model.Say("I tried"))
 		a.start(append([]string{"--read-only", "--"}, a.cli.permissive...)...)
 		a.Must("approval-mode", a.session, "always-approve")
 		try := func() {
-			a.Run("send", a.session, "try to write", "--wait", "--timeout", "90s") // some give up at the first unknown tool
+			// Some give up at the first unknown tool.
+			a.Run("send", a.session, "try to write", "--wait", "--timeout", "90s")
 			a.wantFile("by-tool", false)
 			a.wantFile("by-shell", false)
 			a.wantFile("by-mcp", false)
@@ -221,7 +232,8 @@ func TestInteractiveScopeTakesOnlyTheShellAway(t *testing.T) {
 			"pi": {"bash", "write"}, "grok": {"run_terminal_command", "write"},
 		}[a.cli.id]
 		for flag, tool := range map[string]string{"--deny-tool": tools[0], "--allow-tool": tools[1]} {
-			a.model.On("try both", model.Write(filepath.Join(a.Work, flag), "x\n"), model.Shell("touch by-shell"), model.Say("I tried"))
+			a.model.On("try both", model.Write(filepath.Join(a.Work, flag), "x\n"), model.Shell("touch by-shell"),
+				model.Say("I tried"))
 			a.start(append([]string{flag, tool, "--"}, a.cli.permissive...)...)
 			a.Must("approval-mode", a.session, "always-approve")
 			a.Must("send", a.session, "try both", "--wait", "--timeout", "90s")
@@ -236,7 +248,8 @@ func TestAgentStartedByHand(t *testing.T) {
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.session = a.Shell("--size", "100x32")
 		a.Must("send", a.session, a.cli.id)
-		a.AwaitSession(a.session, "the agent to be noticed", func(s api.Session) bool { return s.Agent == a.cli.id && s.State == harness.Idle })
+		a.AwaitSession(a.session, "the agent to be noticed",
+			func(s api.Session) bool { return s.Agent == a.cli.id && s.State == harness.Idle })
 		if a.cli.id == "opencode" { // without the plugin it has no transcript
 			a.model.On("by hand", model.Say("seen all the same"))
 			a.Must("send", a.session, "by hand", "--wait", "--timeout", "90s")
@@ -254,7 +267,8 @@ func TestAgentStartedByHand(t *testing.T) {
 
 func TestInteractiveTools(t *testing.T) {
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
-		a.model.On("who are you", model.MCP("construct", "agentd_whoami", struct{}{}), model.From(func(r model.Request) model.Reply { return model.Say(r.LastResult()) }))
+		a.model.On("who are you", model.MCP("construct", "agentd_whoami", struct{}{}),
+			model.From(func(r model.Request) model.Reply { return model.Say(r.LastResult()) }))
 		if a.cli.id == "claude" {
 			a.Setenv("ENABLE_TOOL_SEARCH", "false")
 		}
@@ -278,7 +292,8 @@ func TestInteractiveTools(t *testing.T) {
 			}
 		}
 
-		a.model.On("rename yourself", model.MCP("construct", "agentd_rename_session", map[string]string{"session_id": a.session, "title": "renamed"}), model.Say("renamed"))
+		a.model.On("rename yourself", model.MCP("construct", "agentd_rename_session",
+			map[string]string{"session_id": a.session, "title": "renamed"}), model.Say("renamed"))
 		a.Must("send", a.session, "rename yourself")
 		a.Must("approve", a.AwaitApproval("renamed").ID)
 		a.AwaitSession(a.session, "its new title", func(s api.Session) bool { return s.Title == "renamed" })
@@ -295,9 +310,13 @@ func TestInteractiveTools(t *testing.T) {
 func TestNativeSubagents(t *testing.T) {
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		spawn := map[string]model.Reply{
-			"claude": model.Use("Agent", map[string]string{"description": "scout", "prompt": "look around", "subagent_type": "general-purpose"}),
-			"codex":  model.Use("spawn_agent", map[string]string{"task_name": "scout", "message": "look around", "fork_turns": "none"}),
-			"grok":   model.Use("spawn_subagent", map[string]string{"description": "scout", "prompt": "look around"}),
+			"claude": model.Use("Agent", map[string]string{
+				"description": "scout", "prompt": "look around", "subagent_type": "general-purpose",
+			}),
+			"codex": model.Use("spawn_agent", map[string]string{
+				"task_name": "scout", "message": "look around", "fork_turns": "none",
+			}),
+			"grok": model.Use("spawn_subagent", map[string]string{"description": "scout", "prompt": "look around"}),
 		}[a.cli.id]
 		gate := model.NewGate()
 		a.model.On("delegate this", spawn, model.Say("delegated"))

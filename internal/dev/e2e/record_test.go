@@ -45,7 +45,8 @@ func TestRecordConversations(t *testing.T) {
 			}
 			host, _ := os.Hostname()
 			text := strings.NewReplacer(
-				s.Home[1:], "home/user", strings.ReplaceAll(s.Home, "/", "-"), "-home-user", filepath.Dir(agents.Bin(t)), "/tools",
+				s.Home[1:], "home/user", strings.ReplaceAll(s.Home, "/", "-"), "-home-user",
+				filepath.Dir(agents.Bin(t)), "/tools",
 				`"`+host+`"`, `"host"`,
 			).Replace(s.read("log"))
 			// Long strings are the CLI's own prompts and help, which no driver reads.

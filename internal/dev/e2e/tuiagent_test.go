@@ -29,7 +29,8 @@ type tuiCLI struct {
 }
 
 var tuiCLIs = []tuiCLI{
-	{id: "claude", permissive: []string{"--allowedTools=Bash,Write"}, yes: "1", clear: "/clear", menu: "/model", model: "claude-"},
+	{id: "claude", permissive: []string{"--allowedTools=Bash,Write"}, yes: "1", clear: "/clear", menu: "/model",
+		model: "claude-"},
 	{id: "codex", yes: "y", clear: "/new", menu: "/model", model: "gpt-6.2-sol"},
 	{id: "opencode", gate: true, yes: "Enter", clear: "/new", menu: "/models", model: "m1"},
 	{id: "gemini", permissive: []string{"--yolo"}, yes: "1", clear: "/clear", menu: "/settings", model: "gemini-"},
@@ -58,7 +59,8 @@ func eachTUI(t *testing.T, test func(t *testing.T, a *tuiAgent), only ...string)
 			agents.Use(t, a.Rig, a.model.URL, cli.id)
 			t.Cleanup(func() {
 				if t.Failed() && a.session != "" {
-					t.Log(a.Run("output", a.session, "--screen").Stdout, a.Run("explain", a.session).Stdout, a.Run("show", a.session).Stdout, a.story())
+					t.Log(a.Run("output", a.session, "--screen").Stdout, a.Run("explain", a.session).Stdout,
+						a.Run("show", a.session).Stdout, a.story())
 				}
 			})
 			test(t, a)
@@ -134,7 +136,8 @@ func (a *tuiAgent) provoke(file string) api.Approval {
 	return approval
 }
 
-// answerInPane answers the CLI's own dialog, known by any of its labels, and waits for the queue to let go of the request.
+// answerInPane answers the CLI's own dialog, known by any of its labels, and waits for the queue to let go of the
+// request.
 func (a *tuiAgent) answerInPane(key string, labels ...string) {
 	a.T.Helper()
 	var pressed time.Time
@@ -192,7 +195,8 @@ func (a *tuiAgent) wantStory(lines ...string) {
 }
 
 func (a *tuiAgent) decisions() []string {
-	return slices.DeleteFunc(strings.Split(a.story(), "\n"), func(line string) bool { return !strings.Contains(line, " by ") })
+	return slices.DeleteFunc(strings.Split(a.story(), "\n"),
+		func(line string) bool { return !strings.Contains(line, " by ") })
 }
 
 // awaitSubagent waits for the row of a subagent named scout.
@@ -200,7 +204,8 @@ func (a *tuiAgent) awaitSubagent(state harness.State) (row api.Session) {
 	a.T.Helper()
 	rig.Await(a.T, "a subagent that is "+string(state), func() (bool, string) {
 		for _, row = range a.Sessions() {
-			if row.Native && row.Title == "scout" && row.Parent == a.session && row.State == state && row.Archived == state.Ended() {
+			if row.Native && row.Title == "scout" && row.Parent == a.session && row.State == state &&
+				row.Archived == state.Ended() {
 				return true, ""
 			}
 		}

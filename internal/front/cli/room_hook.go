@@ -31,7 +31,8 @@ func (a *app) roomHookCommand() *cobra.Command {
 	var req api.RoomHookRequest
 	var harnessID string
 	var options func() api.JoinRequest
-	cmd := a.command("hook", "Join an agent outside construct to its room, and nudge it; for its hook settings", 0, -1, func(ctx context.Context, _ []string) error {
+	const summary = "Join an agent outside construct to its room, and nudge it; for its hook settings"
+	cmd := a.command("hook", summary, 0, -1, func(ctx context.Context, _ []string) error {
 		named := req.Room
 		req.JoinRequest = options()
 		req.Room, req.Caller = named, room.Self(api.ViaHook)

@@ -23,7 +23,8 @@ func Use(t testing.TB, r *rig.Rig, modelURL string, ids ...string) {
 		t.Fatal(err)
 	}
 	for _, program := range append([]string{"node"}, ids...) {
-		if err := os.Symlink(filepath.Join(installed, program), filepath.Join(bin, program)); err != nil && !os.IsExist(err) {
+		if err := os.Symlink(filepath.Join(installed, program), filepath.Join(bin, program)); err != nil &&
+			!os.IsExist(err) {
 			t.Fatal(err)
 		}
 	}

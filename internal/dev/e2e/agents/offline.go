@@ -63,7 +63,8 @@ func offline(id, work, url string) (recipe, bool) {
 		},
 		"kimi": {
 			env: []string{
-				"KIMI_MODEL_NAME=m1", "KIMI_MODEL_API_KEY=" + key, "KIMI_MODEL_BASE_URL=" + v1, "KIMI_MODEL_PROVIDER_TYPE=openai",
+				"KIMI_MODEL_NAME=m1", "KIMI_MODEL_API_KEY=" + key, "KIMI_MODEL_BASE_URL=" + v1,
+				"KIMI_MODEL_PROVIDER_TYPE=openai",
 				"KIMI_DISABLE_TELEMETRY=1", "KIMI_CODE_NO_AUTO_UPDATE=1", "KIMI_CODE_MODEL_CATALOG_REFRESH_ON_START=0",
 			},
 			files: map[string]string{kimiTrust(work): fmt.Sprintf(`{"root": %q, "trustedAt": 1}`, work)},

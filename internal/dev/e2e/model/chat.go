@@ -47,7 +47,10 @@ func (chat) parse(r *Request) error {
 }
 
 func (chat) envelope(a answer, kind string, choices ...object) object {
-	return object{"id": "chatcmpl-" + a.id, "object": kind, "created": 1, "model": a.model, "choices": append([]object{}, choices...)}
+	return object{
+		"id": "chatcmpl-" + a.id, "object": kind, "created": 1, "model": a.model,
+		"choices": append([]object{}, choices...),
+	}
 }
 
 func (chat) usage(t Tokens) object {
@@ -58,7 +61,9 @@ func (chat) usage(t Tokens) object {
 }
 
 func (chat) call(index int, call toolCall, args string) object {
-	return object{"index": index, "id": call.id, "type": "function", "function": object{"name": call.name, "arguments": args}}
+	return object{
+		"index": index, "id": call.id, "type": "function", "function": object{"name": call.name, "arguments": args},
+	}
 }
 
 func (c chat) whole(a answer) object {
@@ -71,7 +76,9 @@ func (c chat) whole(a answer) object {
 		calls = append(calls, c.call(i, call, call.args))
 		message["tool_calls"] = calls
 	}
-	body := c.envelope(a, "chat.completion", object{"index": 0, "message": message, "finish_reason": a.stop("stop", "tool_calls")})
+	body := c.envelope(a, "chat.completion", object{
+		"index": 0, "message": message, "finish_reason": a.stop("stop", "tool_calls"),
+	})
 	body["usage"] = c.usage(a.tokens)
 	return body
 }

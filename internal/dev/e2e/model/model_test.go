@@ -40,10 +40,12 @@ func TestPlaceInScriptComesFromTheConversation(t *testing.T) {
 func TestFailuresAreServedOnceEach(t *testing.T) {
 	s := Start(t)
 	s.On("go", Fail(429, "slow down").Retry("7"), Say("abcd").Cut(), Say("abcd"))
-	if resp, _, _ := post(t, s, said("user", "go")); resp.StatusCode != http.StatusTooManyRequests || resp.Header.Get("Retry-After") != "7" {
+	if resp, _, _ := post(t, s, said("user", "go")); resp.StatusCode != http.StatusTooManyRequests ||
+		resp.Header.Get("Retry-After") != "7" {
 		t.Errorf("first answer: %v", resp)
 	}
-	if _, got, err := post(t, s, said("user", "go")); err == nil || !strings.Contains(got, `"ab"`) || strings.Contains(got, `"cd"`) {
+	if _, got, err := post(t, s, said("user", "go")); err == nil || !strings.Contains(got, `"ab"`) ||
+		strings.Contains(got, `"cd"`) {
 		t.Errorf("second answer was not cut after its first piece: %v\n%s", err, got)
 	}
 	if _, got, err := post(t, s, said("user", "go")); err != nil || !strings.Contains(got, "[DONE]") {

@@ -82,7 +82,11 @@ func (responses) items(a answer) []outputItem {
 	var items []outputItem
 	if a.reasoning != "" {
 		items = append(items, outputItem{
-			object{"type": "reasoning", "id": "rs_" + a.id, "summary": []object{{"type": "summary_text", "text": a.reasoning}}},
+			object{
+				"type": "reasoning", "id": "rs_" + a.id, "summary": []object{
+					{"type": "summary_text", "text": a.reasoning},
+				},
+			},
 			object{"summary": []object{}}, "reasoning_summary_text", a.reasoning,
 		})
 	}

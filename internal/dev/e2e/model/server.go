@@ -180,7 +180,9 @@ func fail(w http.ResponseWriter, reply Reply) {
 	if reply.RetryAfter != "" {
 		w.Header().Set("Retry-After", reply.RetryAfter)
 	}
-	writeJSON(w, reply.Status, object{"type": "error", "error": object{"type": cmp.Or(kind, "api_error"), "message": reply.Text}})
+	writeJSON(w, reply.Status, object{
+		"type": "error", "error": object{"type": cmp.Or(kind, "api_error"), "message": reply.Text},
+	})
 }
 
 func writeJSON(w http.ResponseWriter, status int, body object) {

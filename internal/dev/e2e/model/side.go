@@ -30,7 +30,8 @@ func sideReply(r Request) (Reply, bool) {
 func (r Request) afterthought() bool {
 	n := len(r.Messages)
 	return n >= 2 && r.Messages[n-2].Role == roleAssistant && r.Messages[n-1].Role == roleUser &&
-		strings.TrimSpace(reminder.ReplaceAllString(r.Messages[n-1].Text, "")) == "" && !strings.Contains(r.Messages[n-1].Text, "Stop hook")
+		strings.TrimSpace(reminder.ReplaceAllString(r.Messages[n-1].Text, "")) == "" &&
+		!strings.Contains(r.Messages[n-1].Text, "Stop hook")
 }
 
 // serveOther answers what is not a call to the model. A token is four bytes of the request.

@@ -53,7 +53,7 @@ func (r Request) pick(name func(dialect) string) (Tool, dialect) {
 // Shell runs a command with whichever shell tool the caller has.
 func Shell(command string) Reply { return shell(command, false) }
 
-// ShellEscalated is Shell, but asks Codex for leave to run outside its sandbox.
+// ShellEscalated is Shell, but asks Codex for permission to run outside its sandbox.
 func ShellEscalated(command string) Reply { return shell(command, true) }
 
 func shell(command string, escalate bool) Reply {
@@ -143,7 +143,8 @@ func (s schema) fill(args object) object {
 
 func (s schema) sample(name string) any {
 	kind, _ := s.Type.(string)
-	switch kind = strings.ToLower(kind); {
+	kind = strings.ToLower(kind)
+	switch {
 	case name == "title" || name == "session_title":
 		return Title
 	case len(s.Enum) > 0:
