@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"construct/internal/api"
@@ -53,20 +54,10 @@ func Serve(ctx context.Context, l net.Listener, dirs paths.Dirs, token string) e
 
 func (s *Server) handler() http.Handler {
 	v1 := http.NewServeMux()
-	allowed := map[string]string{}
 	for _, r := range routes() {
 		v1.Handle(r.method+" "+r.path, s.bind(r))
-		allowed[r.path] += ", " + r.method
 	}
-	for path, methods := range allowed {
-		v1.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Allow", methods[2:])
-			fail(w, api.Errorf(wrongMethod, "%s takes %s", path, methods[2:]))
-		})
-	}
-	v1.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		fail(w, api.Errorf(api.NotFound, "there is no route %s; /openapi.json lists them", r.URL.Path))
-	})
+	v1.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuse(v1, w, r) })
 
 	files, _ := fs.Sub(page, "page") // the folder is embedded
 	describe := func(w http.ResponseWriter, _ *http.Request) {
@@ -149,4 +140,20 @@ func reply(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // the client has gone
+}
+
+// refuse answers a request that matches no route: either its path is unknown, or it takes other methods.
+func refuse(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} {
+		if _, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		fail(w, api.Errorf(api.NotFound, "there is no route %s; /openapi.json lists them", r.URL.Path))
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	fail(w, api.Errorf(wrongMethod, "%s takes %s", r.URL.Path, strings.Join(allowed, ", ")))
 }
