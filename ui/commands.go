@@ -3,6 +3,7 @@ package ui
 import (
 	"construct/internal/api"
 	"construct/ui/actions"
+	"construct/ui/inbox"
 	"construct/ui/layout"
 	"construct/ui/newsession"
 	"construct/ui/review"
@@ -32,6 +33,7 @@ func commandTable() []section {
 			{"squash-session", "merge the session's worktree as one commit", hasSession, onSession(review.Squash)},
 		}},
 		{"Approvals", []command{
+			{"inbox", "see and answer all that waits for you", always, func(a *app) { inbox.Open(a.st, review.Open) }},
 			{"focus-approval", "go to the approval in the minibuffer", hasRequest,
 				func(a *app) { a.approvals.Focus() }},
 			{"approve", "approve the request", hasRequest, func(a *app) { a.approvals.Approve() }},
@@ -39,6 +41,8 @@ func commandTable() []section {
 			{"approve-always", "always allow this exact call in this session", hasRequest,
 				func(a *app) { a.approvals.ApproveAlways() }},
 			{"deny-with-reason", "deny it and say why", hasRequest, func(a *app) { a.approvals.DenyWithReason() }},
+			{"propose-rule", "allow calls like this one by a rule", hasRequest, func(a *app) { a.approvals.ProposeRule() }},
+			{"edit-plan", "edit the plan, and send it back", hasRequest, func(a *app) { a.approvals.EditPlan() }},
 			{"view-approval", "view the whole command or diff", hasRequest, func(a *app) { a.approvals.View() }},
 			{"next-approval", "show the next request", hasRequest, func(a *app) { a.approvals.Next() }},
 			{"open-approval", "go to the pane that asks", hasRequest, func(a *app) { a.approvals.GoToPane() }},

@@ -80,18 +80,22 @@ func keySheet(t *testing.T) string {
 }
 
 func TestGeneratedFiles(t *testing.T) {
-	var names strings.Builder
-	for _, name := range commandNames() {
-		fmt.Fprintln(&names, name)
-	}
-	for path, want := range map[string]string{"../docs/keys.md": keySheet(t), "../keymap/commands.txt": names.String()} {
-		if *update {
+	check := func(path, want string) (rewritten bool) {
+		got, err := os.ReadFile(path)
+		switch {
+		case string(got) == want:
+		case !*update:
+			t.Fatalf("%s differs from the command table (%v); run: go test ./ui -run TestGeneratedFiles -update", path, err)
+		default:
 			if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 				t.Fatal(err)
 			}
+			return true
 		}
-		if got, err := os.ReadFile(path); err != nil || string(got) != want {
-			t.Errorf("%s differs from the command table (%v); run: go test ./ui -run TestGeneratedFiles -update", path, err)
-		}
+		return false
 	}
+	if check("../keymap/commands.txt", strings.Join(commandNames(), "\n")+"\n") {
+		t.Fatal("keymap/commands.txt is compiled in and has changed; run this again to write the key sheet")
+	}
+	check("../docs/keys.md", keySheet(t))
 }

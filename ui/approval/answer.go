@@ -1,8 +1,10 @@
 package approval
 
 import (
+	"fmt"
 	"time"
 
+	"construct/harness"
 	"construct/internal/api"
 	"construct/keymap"
 	"construct/ui/canvas"
@@ -31,14 +33,35 @@ func (q *Queue) answerable() bool {
 // replaced another, or another has only just gone, as between the two halves of a double click.
 func (q *Queue) tooNew(now time.Time) bool {
 	return q.drawnAt.IsZero() ||
-		q.replaced && now.Sub(q.drawnAt) < guardTime ||
-		!q.st.InApproval && now.Sub(q.goneAt) < guardTime
+		q.replaced && now.Sub(q.drawnAt) < GuardTime ||
+		!q.st.InApproval && now.Sub(q.goneAt) < GuardTime
 }
 
-// Approve approves the request on show.
-func (q *Queue) Approve() {
+// Approve approves the request on show, or accepts its plan.
+func (q *Queue) Approve() { q.accept("") }
+
+func (q *Queue) accept(way string) {
+	if q.form != nil {
+		q.Focus()
+		q.st.Inform("This is a question. A digit chooses an answer.")
+	} else if q.answerable() {
+		q.answer(api.AnswerRequest{ID: q.shown, Approve: true, Accept: way}, "")
+	}
+}
+
+// EditPlan sends the plan on show back with the user's own changes.
+func (q *Queue) EditPlan() {
+	if r := q.current(); q.answerable() {
+		EditPlan(q.st, r, func(feedback string) {
+			q.answer(api.AnswerRequest{ID: r.ID, Reason: feedback}, "Your changes went back to "+q.asker(r)+".")
+		})
+	}
+}
+
+// ProposeRule offers a rule that would allow the request on show.
+func (q *Queue) ProposeRule() {
 	if q.answerable() {
-		q.answer(api.AnswerRequest{ID: q.shown, Approve: true}, "")
+		ProposeRule(q.st, q.current())
 	}
 }
 
@@ -51,7 +74,9 @@ func (q *Queue) Deny() {
 
 // ApproveAlways asks the user to confirm a lasting grant.
 func (q *Queue) ApproveAlways() {
-	if q.answerable() {
+	if r := q.current(); q.form != nil || r.Plan != "" {
+		q.st.Inform("A question or a plan is answered each time.")
+	} else if q.answerable() {
 		q.Focus()
 		q.confirming = true
 	}
@@ -63,17 +88,29 @@ func (q *Queue) DenyWithReason() {
 		return
 	}
 	r := q.current()
-	dialog.Compose(q.st, "deny "+r.Session, "Deny "+q.asker(r)+", because", func(_ *dialog.Question, reason string) {
+	dialog.Compose(q.st, "deny "+r.Session, ReasonLabel(r, q.asker(r)), func(_ *dialog.Question, reason string) {
 		q.answer(api.AnswerRequest{ID: r.ID, Reason: reason}, "")
 	})
 }
 
-// answer sends an answer, and shows a message, if there is one, once the daemon has taken it.
+// ReasonLabel asks why a request is denied.
+func ReasonLabel(r api.Approval, asker string) string {
+	if r.Kind == harness.PlanRequest {
+		return "Feedback for " + asker
+	}
+	return "Deny " + asker + ", because"
+}
+
 func (q *Queue) answer(req api.AnswerRequest, message string) {
-	q.answering[req.ID] = true
-	state.Try(q.st, api.Answer, req, func(_ api.None, err error) {
+	send(q, api.Answer, req.ID, req, message)
+}
+
+// send answers a request, and shows a message, if there is one, once the daemon has taken the answer.
+func send[In any](q *Queue, op api.Op[In, api.None], id string, in In, message string) {
+	q.answering[id] = true
+	state.Try(q.st, op, in, func(_ api.None, err error) {
 		if err != nil {
-			delete(q.answering, req.ID)
+			delete(q.answering, id)
 			q.st.ShowError(err)
 		} else if message != "" {
 			q.st.Inform(message)
@@ -84,7 +121,9 @@ func (q *Queue) answer(req api.AnswerRequest, message string) {
 // Command returns the command that a key runs while a request has the focus, or "".
 func (q *Queue) Command(e keymap.Event) string {
 	name := q.st.CommandFor(keymap.InApproval, e)
-	if name == "" || q.confirming {
+	// Keys that mean nothing for this kind of request are text.
+	unfit := name == "edit-plan" && q.current().Plan == "" || q.form != nil && q.form.Answers(e)
+	if name == "" || q.confirming || unfit {
 		return ""
 	}
 	q.lastKey = e
@@ -103,6 +142,12 @@ func (q *Queue) Handle(e keymap.Event) bool {
 		q.answer(api.AnswerRequest{ID: r.ID, Approve: true, Always: true}, done)
 	case e.Cancels():
 		q.leave()
+	case q.form != nil && q.form.Answers(e) && !q.answerable():
+	case q.form != nil && q.form.Handle(e):
+		q.lastKey = e
+	case Digit(e) > 0 && Digit(e) <= len(r.Accepts):
+		q.lastKey = e
+		q.accept(r.Accepts[Digit(e)-1].Label)
 	case !q.confirming && q.view != nil && q.view.ScrollKey(e):
 	case e.IsText():
 		if q.confirming && q.lastKey.IsText() {
@@ -119,9 +164,9 @@ func (q *Queue) Handle(e keymap.Event) bool {
 // The pane may be showing an agent's own dialog, which the key would answer.
 func (q *Queue) Swallows(e keymap.Event) bool {
 	switch {
-	case e.Kind != keymap.KeyEvent || time.Since(q.goneAt) >= guardTime:
+	case e.Kind != keymap.KeyEvent || time.Since(q.goneAt) >= GuardTime:
 		return false
-	case q.withdrawn && q.st.CommandFor(keymap.InApproval, e) != "":
+	case q.withdrawn && (q.st.CommandFor(keymap.InApproval, e) != "" || Digit(e) > 0):
 		q.st.Inform("Not answered: the request was settled elsewhere.")
 	case !q.withdrawn && q.Waiting() && e.Key.Canonical() == q.lastKey.Key.Canonical():
 		q.st.Inform("Not answered: " + q.st.HowTo("focus-approval") + " goes to the next request.")
@@ -148,17 +193,33 @@ func (q *Queue) Hints() []canvas.Item {
 		key("approve", "approve", 0), key("deny", "deny", 0),
 		key("approve-always", "always", 1), key("deny-with-reason", "reason", 2),
 	}
-	if r.InPane {
+	switch {
+	case r.InPane:
 		items = []canvas.Item{key("open-approval", "answer in its pane", 0)}
+	case q.form != nil:
+		items = append(q.form.Hints(), key("deny", "decline", 1))
+	case r.Kind == harness.PlanRequest:
+		items = PlanHints(r, key)
+	case len(r.Proposed) > 0:
+		items = append(items, key("propose-rule", "rule", 1))
 	}
-	if q.view == nil {
+	if q.view == nil && q.form == nil {
 		items = append(items, key("view-approval", "view", 1))
 	}
 	if len(q.waiting()) > 1 {
 		items = append(items, key("next-approval", "next", 3))
 	}
-	if !r.InPane && r.Session != "" {
+	if !r.InPane && r.Session != "" && q.form == nil {
 		items = append(items, key("open-approval", "its pane", 4))
 	}
 	return append(items, canvas.KeyHint("Esc", "later", 1))
+}
+
+// PlanHints returns the keys that answer a plan.
+func PlanHints(r api.Approval, key func(command, label string, drop int) canvas.Item) []canvas.Item {
+	items := []canvas.Item{key("approve", "accept", 0), key("deny-with-reason", "feedback", 0), key("edit-plan", "edit", 1)}
+	if len(r.Accepts) > 1 {
+		items = append(items, canvas.KeyHint(fmt.Sprint("1-", len(r.Accepts)), "accept as listed", 1))
+	}
+	return append(items, key("deny", "reject", 2))
 }

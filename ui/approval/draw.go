@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"construct/harness"
 	"construct/internal/api"
 	"construct/term"
 	"construct/ui/canvas"
@@ -21,8 +22,13 @@ func (q *Queue) line(r api.Approval, width int) (request term.Line, controls []c
 		style = text.Reversed(style)
 	}
 	who := text.Fit(text.New("▲ "+q.asker(r), style), max(12, width/4))
-	if r.Tool != "" {
+	if kind := r.Kind; kind == harness.QuestionRequest || kind == harness.PlanRequest {
+		who = text.Words(who, text.New(string(kind)+":", text.Muted))
+	} else if r.Tool != "" {
 		who = text.Words(who, text.Fit(text.New(r.Tool+":", text.Muted), max(10, width/4)))
+	}
+	if len(r.Warnings) > 0 {
+		who = text.Words(who, text.New("(!)", text.Bold(t.Attention)))
 	}
 	request = text.Words(who, text.New(r.Summary, text.Strong))
 
@@ -37,6 +43,8 @@ func (q *Queue) line(r api.Approval, width int) (request term.Line, controls []c
 	controls = []canvas.Item{count, button("approve", "approve"), button("deny", "deny"), keys}
 	if r.InPane {
 		controls = []canvas.Item{count, button("go there", "open-approval"), keys}
+	} else if needsRoom(r) {
+		controls = []canvas.Item{count, button("answer", "focus-approval"), keys}
 	}
 	controls = canvas.FitItems(controls, width)
 	if term.LineWidth(request)+canvas.ItemGap+canvas.ItemsWidth(controls) > width {
@@ -53,8 +61,11 @@ func (q *Queue) line(r api.Approval, width int) (request term.Line, controls []c
 
 func (q *Queue) fits(r api.Approval) bool {
 	_, _, cut := q.line(r, q.st.Body().Dx()-2)
-	return !cut
+	return !cut && !needsRoom(r) && (len(r.Warnings) == 0 || r.InPane)
 }
+
+// needsRoom reports whether a request can be answered only from its whole view.
+func needsRoom(r api.Approval) bool { return !r.InPane && (len(r.Questions) > 0 || r.Plan != "") }
 
 // Draw draws the request on show in the minibuffer.
 func (q *Queue) Draw(c *canvas.Canvas, area image.Rectangle) {
@@ -75,14 +86,26 @@ func (q *Queue) DrawView(c *canvas.Canvas, area image.Rectangle) {
 	if q.view != nil {
 		q.view.Draw(c, area)
 	}
+	if q.form != nil && q.st.InApproval {
+		style := q.st.Theme.Attention
+		box := area
+		box.Min.Y = max(box.Min.Y, box.Max.Y-q.form.Height(area.Dx()-4)-2)
+		inner := c.Frame(box, text.New(q.asker(q.current())+" asks", text.Bold(style)), nil, style)
+		c.BlockMouse(area, q.leave)
+		c.BlockMouse(box, nil)
+		q.form.Draw(c, inner)
+	}
 }
 
 func (q *Queue) openView() {
-	if q.view != nil {
+	if q.view != nil || q.form != nil {
 		return
 	}
-	r := q.current()
-	rows := func(width int) []term.Row { return requestRows(r, width) }
+	r, t := q.current(), q.st.Theme
+	rows := func(width int) []term.Row {
+		rows, _ := Rows(r, t, width)
+		return rows
+	}
 	q.view = dialog.NewViewer(q.st, q.asker(r)+" asks", dialog.Static(rows))
 	q.view.Style, q.view.Compact, q.view.Close = q.st.Theme.Attention, true, q.leave
 }

@@ -9,20 +9,22 @@ import (
 	"slices"
 	"time"
 
+	"construct/harness"
 	"construct/internal/api"
 	"construct/keymap"
 	"construct/ui/dialog"
 	"construct/ui/state"
 )
 
-// guardTime is how long after the queue has changed a key is taken to be meant for the request that was there before.
-const guardTime = 300 * time.Millisecond
+// GuardTime is how long after the queue has changed a key is taken to be meant for the request that was there before.
+const GuardTime = 300 * time.Millisecond
 
 // Queue is the waiting requests as the minibuffer shows them, one at a time.
 type Queue struct {
 	st    *state.State
 	shown string         // the id of the request on show
 	view  *dialog.Viewer // the whole of it, if that is open
+	form  *Form          // for its questions, if it has any
 
 	answering map[string]bool // answered here, and not yet gone from the daemon's queue
 	replaced  bool            // the request on show took the place of another
@@ -89,6 +91,12 @@ func (q *Queue) show(r api.Approval) {
 		return
 	}
 	q.replaced, q.shown, q.drawnAt, q.confirming = q.shown != "", r.ID, time.Time{}, false
+	q.form = nil
+	if len(r.Questions) > 0 && !r.InPane {
+		q.form = NewForm(q.st, r, func(answers []harness.Answer) {
+			send(q, api.Reply, r.ID, api.ReplyRequest{ID: r.ID, Chosen: answers}, "")
+		})
+	}
 	q.closeView()
 	if q.st.InApproval && !q.fits(r) {
 		q.openView()

@@ -7,6 +7,7 @@ import (
 
 	"construct/internal/api"
 	"construct/term"
+	"construct/ui/text"
 )
 
 func TestTheWholeRequestShowsItsOtherArguments(t *testing.T) {
@@ -16,7 +17,8 @@ func TestTheWholeRequestShowsItsOtherArguments(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []string
-	for _, r := range requestRows(api.Approval{Tool: "Bash", Summary: "a && b", Input: input}, 40) {
+	rows, _ := Rows(api.Approval{Tool: "Bash", Summary: "a && b", Input: input}, text.Theme{}, 40)
+	for _, r := range rows {
 		got = append(got, term.Plain(r.Spans))
 	}
 	if want := []string{

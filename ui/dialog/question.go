@@ -14,9 +14,10 @@ import (
 // Question asks in the minibuffer for a line of text or, if it has no field, for y or n.
 type Question struct {
 	Complete func(string) string // for Tab; may be nil
+	Keys     []Key
+	Label    string
 
 	st     *state.State
-	label  string
 	field  *Field
 	answer func(q *Question, text string)
 	draft  string // the key under which unsent text is kept, if it is
@@ -24,7 +25,7 @@ type Question struct {
 
 // Ask reads a line of text.
 func Ask(st *state.State, label, initial string, answer func(q *Question, text string)) *Question {
-	q := &Question{st: st, label: label, field: NewField(st, initial, ""), answer: answer}
+	q := &Question{st: st, Label: label, field: NewField(st, initial, ""), answer: answer}
 	st.Notices.Hide()
 	st.OpenQuestion(q)
 	return q
@@ -40,7 +41,7 @@ func Compose(st *state.State, key, label string, answer func(q *Question, text s
 
 // Confirm calls yes if the user presses y.
 func Confirm(st *state.State, label string, yes func()) {
-	st.OpenQuestion(&Question{st: st, label: label, answer: func(*Question, string) { yes() }})
+	st.OpenQuestion(&Question{st: st, Label: label, answer: func(*Question, string) { yes() }})
 }
 
 // Submit is state.Call for the answer to a question. If the call fails, the question comes back with what was typed,
@@ -79,6 +80,7 @@ func (q *Question) Handle(e keymap.Event) bool {
 		if name == "y" || name == "Y" {
 			q.answer(q, "")
 		}
+	case pressKey(q.Keys, name):
 	case e.Cancels():
 		st.OpenQuestion(nil)
 	case name == "Enter":
@@ -103,7 +105,7 @@ func (q *Question) Hints() []canvas.Item {
 	if q.Complete != nil {
 		items = append(items, key("Tab", "complete", 1))
 	}
-	return items
+	return append(items, keyHints(q.Keys)...)
 }
 
 // Draw implements state.Overlay.
@@ -111,11 +113,11 @@ func (q *Question) Draw(c *canvas.Canvas, area image.Rectangle) {
 	t := q.st.Theme
 	if q.field == nil {
 		const keys = "(y/n)"
-		label := text.Fit(text.New(q.label, text.Bold(t.Attention)), area.Dx()-len(keys)-1)
+		label := text.Fit(text.New(q.Label, text.Bold(t.Attention)), area.Dx()-len(keys)-1)
 		c.Put(area, text.Words(label, text.New(keys, text.Plain)))
 		return
 	}
-	label := text.Fit(text.New(q.label+":", text.Bold(t.Accent)), area.Dx()/2)
+	label := text.Fit(text.New(q.Label+":", text.Bold(t.Accent)), area.Dx()/2)
 	c.Put(area, label)
 	q.field.Draw(c, canvas.Inset(area, term.LineWidth(label)+1, 0, 0, 0), true)
 }

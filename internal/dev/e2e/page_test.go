@@ -133,3 +133,26 @@ func TestTheWebPageRunsTheFleet(t *testing.T) {
 		})
 	}
 }
+
+func TestTheWebPageAnswersQuestionsAndPlans(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Must("daemon", "start")
+	answered, planned := raise(r, twoQuestions), raise(r, samplePlan)
+	p := openPage(t, r, serve(r, "127.0.0.1:0").link, 390, 1000)
+	for _, choice := range []string{"Blue", "Small", "Large"} {
+		p.tap("label", choice)
+	}
+	p.find(".plan h1", "The plan")
+	p.find(".plan li", "Ship <b>it</b>")
+	p.check("question")
+	p.tap(".answer", "Answer")
+	if got := fmt.Sprint(answered().Answers); got != "[Blue Small, Large]" {
+		t.Errorf("the answers are %s", got)
+	}
+	p.find("#approvals > :first-child", "The plan")
+	p.tap(".approve", "Accept edits")
+	if d := planned(); !d.Allowed() || d.Accept != "Accept edits" {
+		t.Errorf("the plan got %+v", d)
+	}
+}

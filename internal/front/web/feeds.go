@@ -21,16 +21,31 @@ type FleetUpdate struct {
 	Order     *[]string       `json:"order,omitempty"`
 	Approvals *[]api.Approval `json:"approvals,omitempty"`
 	Hosts     *[]api.Host     `json:"hosts,omitempty"`
+	// Plans holds the plan of each of Approvals that has one, as HTML, by the approval's id.
+	Plans map[string]string `json:"plans,omitempty"`
 }
 
 func followFleet(x *exchange, _ api.None) (source[FleetUpdate], error) {
 	return func(ctx context.Context, send func(string, FleetUpdate) error) error {
 		return client.Retry(ctx, func() error {
 			return client.Follow(ctx, x.daemon, api.WatchFleet, api.None{}, func(u api.Update) error {
-				return send("", FleetUpdate{u.Sessions, u.Order, u.Approvals, u.Hosts})
+				return send("", FleetUpdate{u.Sessions, u.Order, u.Approvals, u.Hosts, renderPlans(u.Approvals)})
 			})
 		})
 	}, nil
+}
+
+func renderPlans(queue *[]api.Approval) map[string]string {
+	plans := map[string]string{}
+	if queue == nil {
+		return plans
+	}
+	for _, a := range *queue {
+		if a.Plan != "" {
+			plans[a.ID] = widgets.Parse("plan", "---\n---\n"+a.Plan).HTML() // a plan has no front matter of its own
+		}
+	}
+	return plans
 }
 
 // EventsRequest selects events. Unless follow is false, the stream lasts until the session ends.

@@ -9,7 +9,7 @@ export class Fleet {
   apply(update) {
     for (const s of update.sessions ?? []) this.sessions.set(s.id, s);
     if (update.order) this.sessions = new Map(update.order.map((id) => [id, this.sessions.get(id)]));
-    this.approvals = update.approvals ?? this.approvals;
+    this.approvals = update.approvals?.map((a) => ({ ...a, html: update.plans?.[a.id] })) ?? this.approvals;
     this.hosts = update.hosts ?? this.hosts;
   }
 }
