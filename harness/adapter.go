@@ -109,8 +109,10 @@ type Adapter struct {
 	Environ func(env, inherited Env) Env
 	// Tools names its built-in tools, so that a scope that uses another CLI's name for one can be refused.
 	Tools []string
-	// WaitingHooks are the injected hook events that wait for a person's decision, and so have no time limit.
+	// WaitingHooks are the injected hook events whose answer decides a call, and which so have no time limit.
 	WaitingHooks []string
+	// CallHook is for a CLI whose hook before each call can stop it, but cannot make it ask. It may be nil.
+	CallHook *CallHook
 	// Login asks the CLI whether it has credentials, and reports whether it could tell. It may be nil.
 	Login func(ctx context.Context, spec Spec) (login Login, known bool)
 	// PermissionRules reads the rules in the CLI's own settings, for `construct rules import`. It may be nil.
@@ -120,6 +122,15 @@ type Adapter struct {
 
 	TUI *TUI // nil if it has no interactive mode of its own
 	Run *Run // nil if it has no headless mode; without a TUI, its chat serves both modes
+}
+
+// CallHook is an injected hook that applies the user's rules by itself, and so needs no observer.
+type CallHook struct {
+	Event string
+	// Describe reads the hook's input. The spec has only the hook's own folder and environment.
+	Describe func(spec Spec, payload []byte) Request
+	// Reply returns what the hook prints.
+	Reply func(d Decision) []byte
 }
 
 // Login is whether a CLI has credentials.

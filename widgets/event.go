@@ -57,7 +57,8 @@ func eventLines(e harness.Event, width int, folded bool) []line {
 		}
 		return note("?", e.Name+": "+e.Text, colored(Attention))
 	case harness.ApprovalResolved:
-		text := string(e.Decision) + optional(" (", e.By, ")") + optional(": ", e.Reason, "")
+		text := string(e.Decision) + optional(" (", e.By+optional(" ", e.Rule, ""), ")") +
+			optional(": ", e.Text, "") + optional(": ", e.Reason, "")
 		switch e.Decision {
 		case harness.Approved:
 			return note("✓", text, colored(green))

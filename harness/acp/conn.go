@@ -23,6 +23,8 @@ type Agent struct {
 	Dirs    []string // further folders to work in, likewise
 	// NameInID says that its ids of tool calls start with the tool's name and "__".
 	NameInID bool
+	// TitleIsCommand says that the title of a shell call is its whole command.
+	TitleIsCommand bool
 	// Ready names a notification to wait for before the first prompt, which would else go without the injected tools.
 	Ready string
 	// PassesCommands says that a prompt which starts with a slash reaches the model unless it is one of the agent's
@@ -32,6 +34,8 @@ type Agent struct {
 	Retry func(method string, params json.RawMessage) (reason string)
 	// Log is for an agent that tells of such retries only in a file, whose records Retry then gets with no method.
 	Log func(session string) (path string)
+	// Extension reads a request of the agent's own making. It returns a nil reply for one that it does not know.
+	Extension func(method string, params json.RawMessage) (r harness.Request, reply func(harness.Decision) any)
 	// Audit is for an agent whose reply to a prompt is not to be trusted. It is called before a turn, and what it
 	// returns is called after, to give the turn's usage and any failure.
 	Audit func(session string) func() (harness.Usage, error)
@@ -52,6 +56,7 @@ type conn struct {
 	mu           sync.Mutex
 	session      string // empty until it is open: before that, updates replay its history
 	updates      Updates
+	feedback     string   // on a plan, which the agent has still to be told
 	commands     []string // nil until it has listed them
 	usage        usage    // of the turn
 	said, denied bool     // in this turn: it said or did anything; its last call was denied
@@ -146,7 +151,8 @@ func (o opened) modelOption() option {
 
 func (c *conn) Open(ctx context.Context) error {
 	hello := json.RawMessage(`{"protocolVersion":1,"clientInfo":{"name":"construct","version":"1"},
-		"clientCapabilities":{"fs":{"readTextFile":false,"writeTextFile":false},"terminal":false}}`)
+		"clientCapabilities":{"fs":{"readTextFile":false,"writeTextFile":false},"terminal":false,
+		"elicitation":{"form":{}}}}`)
 	var agent struct {
 		AgentCapabilities capabilities
 		AuthMethods       []login

@@ -81,11 +81,11 @@ type outcome struct {
 // Asked implements stdio.Handler.
 func (c *conn) Asked(method string, params json.RawMessage) func(context.Context) any {
 	if method != "session/request_permission" {
-		return nil
+		return c.extension(method, params)
 	}
 	var p struct {
 		ToolCall update
-		Options  []struct{ OptionID, Kind string }
+		Options  []choice
 	}
 	stdio.Decode(params, &p)
 	c.mu.Lock()
@@ -97,6 +97,8 @@ func (c *conn) Asked(method string, params json.RawMessage) func(context.Context
 		asked = update{ToolCallID: asked.ToolCallID, Locations: asked.Locations}
 	}
 	call := c.updates.call(asked)
+	plan := call.Kind == "switch_mode" && !strings.HasPrefix(strings.ToLower(call.Name), "enter") ||
+		call.Name == "ExitPlanMode" || call.Name == "exit_plan_mode"
 	known := call.known
 	if call.RawInput != nil || call.Kind != "other" && !extra || c.agent.NameInID {
 		known = nil
@@ -107,6 +109,9 @@ func (c *conn) Asked(method string, params json.RawMessage) func(context.Context
 			case <-known:
 			case <-time.After(inputLag):
 			}
+		}
+		if plan {
+			return c.decidePlan(ctx, call, p.Options)
 		}
 		verdict := c.permit(ctx, call, p.ToolCall.RawInput)
 		// Never an "always": it would change the agent's settings, and hide later calls from the queue.
@@ -126,12 +131,15 @@ func (c *conn) permit(ctx context.Context, call *call, input json.RawMessage) ha
 		call.merge(update{RawInput: input})
 	}
 	c.host.Emit(c.updates.progress(call, true)...)
-	r, free := call.request(c.spec), c.onlyReads(call) || c.writesWidgets(call)
+	r, free := call.request(c.spec, c.agent.TitleIsCommand), c.onlyReads(call) || c.writesWidgets(call)
 	c.mu.Unlock()
+	decide := c.host.Ask
 	if free {
-		return harness.Approved
+		decide = func(ctx context.Context, r harness.Request) (harness.Decision, error) {
+			return harness.CheckThenAsk(ctx, c.host, r)
+		}
 	}
-	verdict, _ := stdio.Permit(ctx, c.host, r)
+	verdict := stdio.Decided(decide(ctx, r)).Verdict
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.denied = verdict == harness.Denied

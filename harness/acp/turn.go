@@ -26,6 +26,18 @@ func (u usage) spent() harness.Usage {
 }
 
 func (c *conn) Turn(ctx context.Context, prompt string) error {
+	for {
+		err := c.prompt(ctx, prompt)
+		c.mu.Lock()
+		prompt, c.feedback = c.feedback, ""
+		c.mu.Unlock()
+		if prompt == "" || ctx.Err() != nil || c.Life().Err() != nil {
+			return err
+		}
+	}
+}
+
+func (c *conn) prompt(ctx context.Context, prompt string) error {
 	var audit func() (harness.Usage, error)
 	if c.agent.Audit != nil {
 		audit = c.agent.Audit(c.session)
@@ -81,7 +93,7 @@ func (c *conn) escape(ctx context.Context, prompt string) (_ string, command boo
 	}
 	if commands() == nil && !c.agent.PassesCommands {
 		select {
-		case <-c.listed:
+		case <-c.listed: //nolint:errcheck // it only signals
 		case <-ctx.Done():
 		case <-time.After(listTime):
 		}

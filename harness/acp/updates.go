@@ -109,17 +109,25 @@ func (c *call) paths() []string {
 }
 
 // request describes the call to the person who is to approve it.
-func (c *call) request(spec harness.Spec) harness.Request {
+func (c *call) request(spec harness.Spec, titleIsCommand bool) harness.Request {
 	var in struct {
 		harness.FileInput
-		Command string
+		Command, Cwd, Workdir, URL string
 	}
 	stdio.Decode(c.RawInput, &in)
 	text, changes := c.content()
 	r := harness.NewRequest(c.Name, c.RawInput)
 	r.Summary, r.Detail = cmp.Or(r.Summary, c.Title), text
 	if c.Kind == "execute" {
-		return r.Running(cmp.Or(in.Command, c.Title))
+		r = r.Running(cmp.Or(in.Command, c.Title)).In(spec, cmp.Or(in.Cwd, in.Workdir))
+		if in.Command == "" && !titleIsCommand { // a title may be cut, or be the model's own words
+			r.Command = ""
+		}
+		return r
+	}
+	r.Reads = c.Kind == "read" || c.Kind == "search"
+	if c.Kind == "fetch" {
+		r.URL = in.URL
 	}
 	// The input comes first, since a change may hold only a part of the file, or leave out what it replaces.
 	if c.Kind == "edit" && len(changes) <= 1 {

@@ -15,7 +15,8 @@ var update = flag.Bool("update", false, "rewrite the table in docs/harnesses.md"
 
 func capabilityTable() string {
 	columns := []harness.Capability{
-		harness.CanModel, harness.CanResume, harness.CanFork, harness.CanApprove, harness.CanTranscript,
+		harness.CanModel, harness.CanResume, harness.CanFork, harness.CanApprove, harness.CanAnswer, harness.CanCheck,
+		harness.CanTranscript,
 		harness.CanUsage, harness.CanTools,
 		harness.CanSubagents, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir,
 		harness.CanSystemPrompt,

@@ -14,8 +14,14 @@ import (
 	"construct/harness/stdio"
 )
 
-// PermissionRequest is the event of a call that needs approval.
-const PermissionRequest = "PermissionRequest"
+// The events that come before a call that needs approval, and before every call.
+const (
+	PermissionRequest = "PermissionRequest"
+	PreToolUse        = "PreToolUse"
+)
+
+// DecisionTime is how many seconds a hook may wait for a person, which is as good as for ever.
+const DecisionTime = 7 * 24 * 60 * 60
 
 var errNotObject = errors.New("its input is not a JSON object")
 

@@ -16,8 +16,11 @@ import (
 //go:embed hook.js
 var hookScript string
 
-// Ask is the event with which a plugin waits for a decision.
-const Ask = "ask"
+// The events with which a plugin waits for a decision, and for what the rules say of a call.
+const (
+	Ask   = "ask"
+	Check = "check"
+)
 
 // PluginSettings is what a plugin is told.
 type PluginSettings struct {
@@ -40,6 +43,14 @@ type pluginCall struct {
 	Key, Tool       string
 	Input           json.RawMessage
 	Approved        bool
+}
+
+// PluginReply is what a hook gives a plugin.
+type PluginReply struct {
+	Approved bool           `json:"approved"`
+	Reason   string         `json:"reason"`
+	Answers  [][]string     `json:"answers,omitempty"`
+	Effect   harness.Effect `json:"effect,omitempty"`
 }
 
 // PluginHandler returns the hook that serves a plugin.
@@ -69,10 +80,14 @@ func PluginHandler(describe func(spec harness.Spec, tool string,
 			if err != nil || d.Verdict == harness.Withdrawn {
 				return nil, err
 			}
-			return stdio.JSON(struct {
-				Approved bool   `json:"approved"`
-				Reason   string `json:"reason"`
-			}{d.Allowed(), d.Denial()}), nil
+			reply := PluginReply{Approved: d.Allowed(), Reason: d.DenialOf(r)}
+			for _, answer := range d.Answers {
+				reply.Answers = append(reply.Answers, answer.Values())
+			}
+			return stdio.JSON(reply), nil
+		case Check:
+			ruling, err := a.Rules().Check(ctx, describe(a.Spec(), p.Tool, p.Input))
+			return stdio.JSON(PluginReply{Effect: ruling.Effect, Reason: ruling.Decision().Denial()}), err
 		}
 		return nil, nil
 	}

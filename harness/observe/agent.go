@@ -85,6 +85,7 @@ type memory struct {
 	Unsent bool `json:"unsent,omitempty"`
 
 	Expected       []harness.Request `json:"expected,omitempty"`
+	TouchedForm    string            `json:"touched_form,omitempty"` // the call whose form has had keys
 	DialogKey      string            `json:"dialog_key,omitempty"`
 	DialogIdentity string            `json:"dialog_identity,omitempty"`
 }
@@ -222,6 +223,9 @@ func (a *Agent) publish(readings []harness.Reading) {
 
 // Spec returns how the agent was started.
 func (a *Agent) Spec() harness.Spec { return a.watch.Spec }
+
+// Rules returns what applies the user's rules to a call. Requests go through Ask instead.
+func (a *Agent) Rules() harness.Asker { return a.pane }
 
 // Changed implements harness.Observer.
 func (a *Agent) Changed() {

@@ -27,7 +27,7 @@ func (a *Agent) Ask(ctx context.Context, r harness.Request, onScreen bool) (harn
 	// The turn and the call go into the transcript before the question about them.
 	a.await(ctx, lastRecordTime, func() bool {
 		recorded := slices.ContainsFunc(a.calls, func(call harness.Request) bool { return call.Summary == r.Summary })
-		return a.turn.open && (recorded || a.dialect.Request == nil)
+		return a.turn.open && (recorded || a.dialect.Request == nil || r.ForUser())
 	})
 	a.locked(func() {
 		a.closeDialog("")
@@ -79,6 +79,12 @@ func (a *Agent) Answered(call harness.Request, v harness.Verdict) {
 // Expect describes a call whose dialog is about to open, and which keys will answer.
 func (a *Agent) Expect(r harness.Request) {
 	a.locked(func() {
+		a.step()
+		for _, call := range a.calls {
+			if call.Command == r.Command && call.Cwd != "" { // the hook may not say where it runs
+				r.Cwd = call.Cwd
+			}
+		}
 		if !slices.ContainsFunc(a.mem.Expected, func(e harness.Request) bool { return e.Key == r.Key }) {
 			a.mem.Expected = append(a.mem.Expected, r)
 		}

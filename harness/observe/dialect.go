@@ -8,6 +8,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -58,6 +59,8 @@ type Dialect struct {
 
 	// Request describes a tool call, for a CLI that records the call before it asks about it.
 	Request func(spec harness.Spec, call harness.Event) harness.Request
+	// Form says which keys answer the questions of a recorded call. Without it they wait in the pane.
+	Form *Form
 	// RecordsAsks says that calls are recorded only once they are decided, and before that as Entry.Asks.
 	RecordsAsks bool
 	// Hook handles a call of an injected hook, and returns what the hook is to print.
@@ -153,21 +156,33 @@ func (d Dialect) resumable(spec harness.Spec) bool {
 	return d.Locate == nil || d.Locate(spec, spec.Resume) != ""
 }
 
-// DescribeCall is a Dialect.Request for a CLI whose tools take the commonly named fields.
-func DescribeCall(shell string, writers ...string) func(harness.Spec, harness.Event) harness.Request {
-	return func(spec harness.Spec, call harness.Event) harness.Request {
-		var in struct {
-			harness.FileInput
-			Command string
-		}
-		stdio.Decode(call.Input, &in)
-		r := harness.NewRequest(call.Name, call.Input)
-		if call.Name == shell {
-			return r.Running(in.Command)
-		}
-		if slices.Contains(writers, call.Name) {
-			r, _ = r.Editing(spec, in.FileInput)
-		}
-		return r.Naming(spec, in.File())
+// CallNames are a CLI's names for the tools whose input has the commonly named fields.
+type CallNames struct {
+	Shell, Fetch, Question string
+	Writers, Readers       []string
+}
+
+// Describe is a Dialect.Request.
+func (n CallNames) Describe(spec harness.Spec, call harness.Event) harness.Request {
+	var in struct {
+		harness.FileInput
+		Command, URL string
+		Dir          string `json:"dir_path"`
+		Target       string `json:"target_file"`
 	}
+	stdio.Decode(call.Input, &in)
+	r := harness.NewRequest(call.Name, call.Input)
+	switch {
+	case call.Name == n.Shell:
+		return r.Running(in.Command).In(spec, in.Dir)
+	case call.Name == n.Question:
+		return r.Asking(harness.ReadQuestions(call.Input))
+	case call.Name == n.Fetch:
+		r.URL = in.URL
+	case slices.Contains(n.Writers, call.Name):
+		r, _ = r.Editing(spec, in.FileInput)
+	case slices.Contains(n.Readers, call.Name):
+		return r.Reading(spec, cmp.Or(in.File(), in.Target, in.Dir, "."))
+	}
+	return r.Naming(spec, in.File())
 }

@@ -49,6 +49,7 @@ type dialog struct {
 	offer
 	opened   time.Time
 	answered time.Time
+	filling  bool // its form is being typed into
 	cancel   context.CancelFunc
 }
 
@@ -87,6 +88,9 @@ func (a *Agent) followDialog(reading harness.Reading) {
 
 // offer reads the dialog on the screen.
 func (a *Agent) offer(detail string) offer {
+	if o, ok := a.formShown(); ok {
+		return o
+	}
 	o, lines := a.screen.options(a.rules.Dialog)
 	if o.approve == "" {
 		summary := cmp.Or(detail, "it shows a dialog")
@@ -96,9 +100,6 @@ func (a *Agent) offer(detail string) offer {
 		request := harness.Request{
 			Kind: harness.PaneRequest, Tool: cmp.Or(a.status.kind, "dialog"), Summary: summary,
 			Detail: a.screen.foot(len(a.screen.Lines)), InPane: true,
-		}
-		if a.status.kind == "question" {
-			request.Kind = harness.QuestionRequest
 		}
 		return offer{request: request, identity: "in pane: " + summary}
 	}
@@ -248,6 +249,10 @@ func (a *Agent) raise(o offer) {
 
 // answer presses the key for a decision, provided that the dialog on the screen is still the one that was decided.
 func (a *Agent) answer(ctx context.Context, d *dialog, decision harness.Decision) {
+	if d.request.Kind == harness.QuestionRequest && decision.Verdict != harness.Withdrawn {
+		a.fill(ctx, d, decision)
+		return
+	}
 	pressed := false
 	press := func() bool {
 		if a.dialog != d {
@@ -276,8 +281,8 @@ func (a *Agent) answer(ctx context.Context, d *dialog, decision harness.Decision
 	if !a.await(ctx, answerTime, press) {
 		a.locked(func() { d.answered = time.Now() })
 	}
-	if pressed && decision.Verdict == harness.Denied && decision.Reason != "" {
-		a.passOn(decision.Reason)
+	if pressed && decision.Verdict == harness.Denied && decision.Reason != "" && decision.Rule == "" {
+		a.passOn("That call was denied: " + decision.Reason)
 	}
 }
 
@@ -286,7 +291,7 @@ func (a *Agent) closeDialog(next string) {
 	d := a.dialog
 	switch {
 	case d != nil:
-		if d.answered.IsZero() {
+		if d.answered.IsZero() && !d.filling {
 			v := harness.Withdrawn
 			if !d.request.InPane {
 				v = a.typing.verdict(d.opened)

@@ -310,11 +310,11 @@ func (a *Agent) await(ctx context.Context, limit time.Duration, done func() bool
 }
 
 // passOn sends the reason for a denial as the next prompt, since a key cannot carry it.
-func (a *Agent) passOn(reason string) {
+func (a *Agent) passOn(prompt string) {
 	a.locked(func() { a.draft.owed = true })
 	defer a.locked(func() { a.draft.owed = false })
 	if a.await(a.ctx, time.Minute, func() bool { return a.obstacle() == "" }) {
-		if err := a.Submit(a.ctx, "That call was denied: "+reason); err != nil && a.ctx.Err() == nil {
+		if err := a.Submit(a.ctx, prompt); err != nil && a.ctx.Err() == nil {
 			a.emit(harness.Trouble("the reason for the denial was not passed on: " + err.Error()))
 		}
 	}

@@ -167,11 +167,15 @@ func (p *Process) Await(ctx context.Context, done Ending, interrupt func()) erro
 	return ctx.Err()
 }
 
-// Permit asks for permission to make a call. If it is refused, why is what to tell the model.
-func Permit(ctx context.Context, host harness.Host, r harness.Request) (verdict harness.Verdict, why string) {
-	d, err := host.Ask(ctx, r)
+// Decide asks for a decision. A request that could not be asked is Withdrawn, and its reason says why.
+func Decide(ctx context.Context, host harness.Host, r harness.Request) harness.Decision {
+	return Decided(host.Ask(ctx, r))
+}
+
+// Decided turns the failure to get a decision into one that allows nothing.
+func Decided(d harness.Decision, err error) harness.Decision {
 	if err != nil {
-		return harness.Withdrawn, "The call could not be approved: " + err.Error()
+		return harness.Decision{Verdict: harness.Withdrawn, Reason: "It could not be approved: " + err.Error()}
 	}
-	return d.Verdict, d.Denial()
+	return d
 }

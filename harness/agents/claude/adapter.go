@@ -32,7 +32,7 @@ var Adapter = &harness.Adapter{
 		"CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_MESSAGING_*",
 		"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_PROJECT_DIR",
 	},
-	WaitingHooks:    []string{hooks.PermissionRequest},
+	WaitingHooks:    []string{hooks.PermissionRequest, hooks.PreToolUse},
 	Login:           login,
 	PermissionRules: permissionRules,
 	Rooms:           rooms,
@@ -58,6 +58,7 @@ var toolset = cmdline.Toolset{
 
 var support = harness.Support{
 	Capabilities: harness.Conversational(
+		harness.CanAnswer, harness.CanCheck,
 		harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanTools, harness.CanReadOnly,
 		harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt,
 	),
@@ -92,8 +93,8 @@ func Start(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
 
 // hookFlag returns the flag that injects our hooks. Of two --settings only the last counts,
 // so the user's becomes part of ours, and leaves spec.
-func hookFlag(spec *harness.Spec, id string) (string, error) {
-	settings, err := injectedSettings(*spec, id)
+func hookFlag(spec *harness.Spec, id string, more ...string) (string, error) {
+	settings, err := injectedSettings(*spec, id, more)
 	if err != nil {
 		return "", err
 	}
@@ -198,13 +199,10 @@ var interactive = &harness.TUI{
 	Observe: Dialect("claude").Observe,
 }
 
-// decisionTime is how many seconds a hook may wait for a person, which is as good as for ever.
-const decisionTime = 7 * 24 * 60 * 60
-
 // Launch returns the arguments of the TUI, whose hooks name the harness as id.
 func Launch(spec harness.Spec, id string) (harness.Launch, error) {
 	flags, flagsErr := baseFlags(spec)
-	settings, err := hookFlag(&spec, id)
+	settings, err := hookFlag(&spec, id, hooks.PreToolUse)
 	l := harness.Launch{Argv: append(flags, settings)}
 	stored, lost := Dialect(id).Stored(spec)
 	if stored != "" {

@@ -1,11 +1,13 @@
 package claude
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"sync"
 
 	"construct/harness"
+	"construct/harness/hooks"
 	"construct/harness/stdio"
 )
 
@@ -17,6 +19,7 @@ type conn struct {
 
 	mu     sync.Mutex
 	stream Stream
+	cwd    string                        // its shell's, at the last call
 	busy   bool                          // by its own account, which covers subagents in the background
 	asking map[string]context.CancelFunc // by request id
 }
@@ -64,7 +67,12 @@ func (c *conn) control(subtype string) {
 // getUsage asks what the conversation has used: results give a total that runs across resumes and forks.
 const getUsage = "get_usage"
 
+// initialize asks for a hook_callback before every call, which waits for the daemon if that is away.
+const initialize = `{"type":"control_request","request_id":"initialize","request":{"subtype":"initialize",
+	"hooks":{"PreToolUse":[{"hookCallbackIds":["rules"],"timeout":604800}]}}}`
+
 func (c *conn) Open(ctx context.Context) error {
+	c.Send(json.RawMessage(initialize))
 	if c.spec.Resume == "" {
 		return nil
 	}
@@ -118,10 +126,13 @@ func (c *conn) read(record []byte) {
 
 func (c *conn) handle(l line) (understood bool) {
 	switch {
-	case l.Type == "control_request" && l.Request.Subtype == "can_use_tool":
+	case l.Type == "control_request" && (l.Request.Subtype == "can_use_tool" || l.Request.Subtype == "hook_callback"):
+		if p := (hooks.Payload{}); l.Request.Tool == "" && stdio.Decode(l.Request.Input, &p) {
+			c.cwd = p.Cwd
+		}
 		ctx, cancel := context.WithCancel(c.Life())
 		c.asking[l.RequestID] = cancel
-		go c.permit(ctx, l)
+		go c.reply(ctx, l)
 	case l.Type == "control_request":
 		c.respond(controlResponse{
 			Subtype: "error", ID: l.RequestID, Error: "construct does not offer " + l.Request.Subtype,
@@ -151,16 +162,10 @@ func (c *conn) forget(id string) {
 }
 
 type controlResponse struct {
-	Subtype  string      `json:"subtype"`
-	ID       string      `json:"request_id"`
-	Error    string      `json:"error,omitempty"`
-	Response *permission `json:"response,omitempty"`
-}
-
-type permission struct {
-	Behavior string          `json:"behavior"`
-	Message  string          `json:"message,omitempty"`
-	Input    json.RawMessage `json:"updatedInput,omitempty"`
+	Subtype  string          `json:"subtype"`
+	ID       string          `json:"request_id"`
+	Error    string          `json:"error,omitempty"`
+	Response json.RawMessage `json:"response,omitempty"`
 }
 
 func (c *conn) respond(r controlResponse) {
@@ -170,17 +175,26 @@ func (c *conn) respond(r controlResponse) {
 	}{"control_response", r})
 }
 
-func (c *conn) permit(ctx context.Context, l line) {
-	verdict, why := harness.Denied, "No dialog can be shown here. Put the question in your reply instead."
-	if l.Request.Tool != "AskUserQuestion" {
-		verdict, why = stdio.Permit(ctx, c.stream.Host, describe(c.spec, l.Request.Tool, l.Request.Input))
-	}
-	answer := permission{Behavior: "deny", Message: why}
-	if verdict == harness.Approved {
-		answer = permission{Behavior: "allow", Input: l.Request.Input}
+// reply answers a permission request or a call of the hook, either of which may take long.
+func (c *conn) reply(ctx context.Context, l line) {
+	var response json.RawMessage
+	if l.Request.Subtype == "hook_callback" {
+		var p hooks.Payload
+		stdio.Decode(l.Request.Input, &p)
+		var err error
+		if response, err = check(ctx, c.stream.Host, c.spec, p); err != nil {
+			response = stdio.JSON(map[string]string{"decision": "block", "reason": err.Error()})
+		}
+	} else {
+		c.mu.Lock()
+		spec := c.spec
+		spec.Cwd = cmp.Or(c.cwd, spec.Cwd)
+		c.mu.Unlock()
+		r := describe(spec, l.Request.Tool, l.Request.Input)
+		response = stdio.JSON(answer(r, stdio.Decide(ctx, c.stream.Host, r)))
 	}
 	if ctx.Err() == nil {
-		c.respond(controlResponse{Subtype: "success", ID: l.RequestID, Response: &answer})
+		c.respond(controlResponse{Subtype: "success", ID: l.RequestID, Response: response})
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

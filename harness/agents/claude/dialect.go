@@ -74,6 +74,8 @@ func handleHook(ctx context.Context, a *observe.Agent, call harness.HookCall) ([
 		a.Regate(cmp.Or(Gates[p.Mode], harness.GatedByConstruct))
 	}
 	switch call.Event {
+	case hooks.PreToolUse:
+		return check(ctx, a.Rules(), a.Spec(), p)
 	case hooks.PermissionRequest:
 		return ask(ctx, a, call.Key, p)
 	case "PostToolUse", "PostToolUseFailure": // a Yes in the pane leaves the hook waiting
@@ -106,28 +108,19 @@ var Gates = map[string]harness.Gate{
 func ask(ctx context.Context, a *observe.Agent, key string, p hooks.Payload) ([]byte, error) {
 	r := describe(p.Spec(a), p.Tool, p.Input)
 	r.Key = key
-	// These two ignore a bare allow, since their dialogs offer more than yes and no.
-	r.InPane = r.Kind == harness.QuestionRequest || r.Kind == harness.PlanRequest
-	if r.InPane && p.Subagent != "" {
-		return nil, nil // its dialog opens only when the hook has ended
-	}
 	d, err := a.Ask(ctx, r, p.Subagent == "")
-	if err != nil || d.Verdict == harness.Withdrawn || r.InPane && d.Allowed() {
+	if err != nil || d.Verdict == harness.Withdrawn {
 		return nil, err
-	}
-	type decision struct {
-		Behavior string `json:"behavior"`
-		Message  string `json:"message,omitempty"`
 	}
 	var out struct {
 		Specific struct {
-			Event    string   `json:"hookEventName"`
-			Decision decision `json:"decision"`
+			Event    string     `json:"hookEventName"`
+			Decision permission `json:"decision"`
 		} `json:"hookSpecificOutput"`
 	}
-	out.Specific.Event, out.Specific.Decision = hooks.PermissionRequest, decision{Behavior: "allow"}
-	if !d.Allowed() {
-		out.Specific.Decision = decision{"deny", d.Denial()}
+	out.Specific.Event, out.Specific.Decision = hooks.PermissionRequest, answer(r, d)
+	if !r.ForUser() {
+		out.Specific.Decision.Input = nil // another hook of the user's may have changed it
 	}
 	return stdio.JSON(out), nil
 }

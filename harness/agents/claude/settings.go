@@ -105,7 +105,7 @@ func UserSettings(spec harness.Spec) (given Settings, all []Settings, err error)
 
 // injectedSettings adds our hooks to the settings in the arguments. A status line would replace the
 // user's own, so ours runs that one too.
-func injectedSettings(spec harness.Spec, id string) (Settings, error) {
+func injectedSettings(spec harness.Spec, id string, more []string) (Settings, error) {
 	settings, all, err := UserSettings(spec)
 	if err != nil {
 		return nil, err
@@ -125,11 +125,14 @@ func injectedSettings(spec harness.Spec, id string) (Settings, error) {
 	}
 	byEvent := map[string][]json.RawMessage{}
 	stdio.Decode(settings["hooks"], &byEvent)
-	for _, event := range []string{"SessionStart", "SessionEnd", "UserPromptSubmit", hooks.PermissionRequest,
-		"PostToolUse", "PostToolUseFailure", "Stop"} {
+	events := []string{
+		"SessionStart", "SessionEnd", "UserPromptSubmit", hooks.PermissionRequest, "PostToolUse", "PostToolUseFailure",
+		"Stop",
+	}
+	for _, event := range append(events, more...) {
 		h := handler{Type: "command", Command: hooks.Command(spec, id, event)}
-		if event == hooks.PermissionRequest {
-			h.Timeout = decisionTime
+		if event == hooks.PermissionRequest || event == hooks.PreToolUse {
+			h.Timeout = hooks.DecisionTime
 		}
 		byEvent[event] = append(byEvent[event], stdio.JSON(map[string][]handler{"hooks": {h}}))
 	}

@@ -26,6 +26,7 @@ var Adapter = &harness.Adapter{
 	LocationVars: []string{"CODEX_SQLITE_HOME"},
 	Agent:        true,
 	Markers:      []string{"CODEX_THREAD_ID", "CODEX_SANDBOX*"},
+	CallHook:     callHook,
 	Login:        login,
 	Rooms:        rooms,
 	TUI:          interactive,
@@ -35,6 +36,7 @@ var Adapter = &harness.Adapter{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(
+			harness.CanAnswer, harness.CanCheck,
 			harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanTools,
 			harness.CanReadOnly, harness.CanAddDir, harness.CanSystemPrompt,
 		),
@@ -44,11 +46,7 @@ var headless = &harness.Run{
 	},
 	Transport: harness.StructuredBidi,
 	Open: stdio.Keep(func(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
-		flags := baseFlags(spec)
-		if spec.MCP != nil { // rooms reach an agent through its hooks
-			flags = append(flags, hookFlags(spec)...)
-		}
-		return connect(spec, host, append(flags, serverArgs(spec.Args)...))
+		return connect(spec, host, slices.Concat(baseFlags(spec), hookFlags(spec), serverArgs(spec.Args)))
 	}),
 }
 
@@ -199,6 +197,7 @@ func hookFlags(spec harness.Spec) (flags []string) {
 		{"SessionEnd", "session_end", 1},
 		{"UserPromptSubmit", "user_prompt_submit", 60},
 		{hooks.PermissionRequest, "permission_request", 60},
+		{hooks.PreToolUse, "pre_tool_use", hooks.DecisionTime},
 		{"PostToolUse", "post_tool_use", 60},
 		{"Stop", "stop", 60},
 	} {

@@ -36,6 +36,7 @@ func Dialect() observe.Dialect {
 			return files.Find(home(spec), rollouts, spec.Resume)+files.Find(home(spec), rollouts+".zst",
 				spec.Resume) != ""
 		},
+		Form:     form,
 		Bindings: bindings,
 		Recent: func(spec harness.Spec) []observe.Conversation {
 			return observe.Conversations(files.Glob(home(spec), "sessions/*/*/*/rollout-*.jsonl"))

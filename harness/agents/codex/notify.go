@@ -28,10 +28,10 @@ type notice struct {
 		ModelContextWindow int64
 	}
 
-	Command, Reason, ServerName, Message string
-	Permissions                          json.RawMessage
-	Network                              struct{ Host string } `json:"networkApprovalContext"`
-	Meta                                 struct {
+	Command, Cwd, Reason, ServerName, Message string
+	Permissions                               json.RawMessage
+	Network                                   struct{ Host string } `json:"networkApprovalContext"`
+	Meta                                      struct {
 		Kind  string          `json:"codex_approval_kind"`
 		Input json.RawMessage `json:"tool_params"`
 	} `json:"_meta"`
@@ -149,10 +149,14 @@ func (c *conn) Asked(method string, params json.RawMessage) func(context.Context
 	switch method {
 	case "item/commandExecution/requestApproval":
 		r, _ = item{Type: "commandExecution", Command: n.Command}.call()
+		r = r.In(c.spec, n.Cwd)
 		r.Detail = n.Reason
 		if n.Network.Host != "" {
 			r = harness.Request{Tool: "network", Summary: n.Network.Host, Detail: n.Command}
+			r.URL = "https://" + n.Network.Host
 		}
+	case "item/tool/requestUserInput":
+		return c.askUser(params)
 	case "item/fileChange/requestApproval":
 		r = c.opened(func(i item) bool { return i.ID == n.ItemID })
 	case "item/permissions/requestApproval":
@@ -176,7 +180,7 @@ func (c *conn) Asked(method string, params json.RawMessage) func(context.Context
 	r.Kind = cmp.Or(r.Kind, harness.ToolRequest)
 	r.Tool, r.Summary = cmp.Or(r.Tool, method), cmp.Or(r.Summary, string(params))
 	return func(ctx context.Context) any {
-		if verdict, _ := stdio.Permit(ctx, c.host, r); verdict == harness.Approved {
+		if stdio.Decide(ctx, c.host, r).Allowed() {
 			return json.RawMessage(yes)
 		}
 		return json.RawMessage(no)

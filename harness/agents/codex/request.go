@@ -11,25 +11,28 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"construct/harness"
+	"construct/harness/hooks"
 	"construct/harness/stdio"
 )
 
 // describe returns the permission request for a call, by the names that either Codex's hooks or its rollout give it.
 func describe(spec harness.Spec, call harness.Event) harness.Request {
-	var in struct{ Command, Cmd, Input string }
+	var in struct{ Command, Cmd, Input, Workdir string }
 	stdio.Decode(call.Input, &in)
 	r, text := harness.NewRequest(call.Name, call.Input), cmp.Or(in.Command, in.Cmd, in.Input)
 	switch call.Name {
 	case "Bash", "exec_command":
-		return r.Running(text)
+		return r.Running(text).In(spec, in.Workdir)
+	case questionTool:
+		return r.Asking(harness.ReadQuestions(call.Input))
 	case "apply_patch":
-		return describePatch(spec, r, text)
+		return DescribePatch(spec, r, text)
 	}
 	return r
 }
 
-// describePatch adds each file of a patch. The patch itself does not show what adding, deleting or moving a file erases.
-func describePatch(spec harness.Spec, r harness.Request, patch string) harness.Request {
+// DescribePatch adds each file of a patch. The patch itself does not show what adding, deleting or moving a file erases.
+func DescribePatch(spec harness.Spec, r harness.Request, patch string) harness.Request {
 	headers := regexp.MustCompile(`(?m)^[ \t]*\*\*\* (\w+) File: (.*)\n?(?:[ \t]*\*\*\* Move to: (.*)\n?)?`)
 	bodies := headers.Split(patch, -1)
 	for i, m := range headers.FindAllStringSubmatch(patch, -1) {
@@ -88,4 +91,22 @@ func shellLine(command string) string {
 		return words[2]
 	}
 	return command
+}
+
+var callHook = &harness.CallHook{
+	Event: hooks.PreToolUse,
+	Describe: func(spec harness.Spec, payload []byte) harness.Request {
+		var p hooks.Payload
+		stdio.Decode(payload, &p)
+		spec.Cwd = cmp.Or(p.Cwd, spec.Cwd)
+		return describe(spec, harness.ToolCalled("", p.Tool, p.Input))
+	},
+	Reply: func(d harness.Decision) []byte {
+		if d.Allowed() {
+			return nil
+		}
+		return stdio.JSON(map[string]map[string]string{"hookSpecificOutput": {
+			"hookEventName": hooks.PreToolUse, "permissionDecision": "deny", "permissionDecisionReason": d.Denial(),
+		}})
+	},
 }

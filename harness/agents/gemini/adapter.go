@@ -67,7 +67,7 @@ var headless = &harness.Run{
 		}
 		command := stdio.For(spec, slices.Concat([]string{"--acp"}, flags, spec.Args)...)
 		return acp.Start(spec, host, acp.Agent{
-			Command: command, NameInID: true, PassesCommands: true, Retry: retryReason,
+			Command: command, NameInID: true, TitleIsCommand: true, PassesCommands: true, Retry: retryReason,
 		})
 	}),
 }
@@ -161,6 +161,7 @@ var syntax = cmdline.Syntax{
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(
+			harness.CanAnswer,
 			harness.CanModel, harness.CanApprove, harness.CanUsage, harness.CanReadOnly, harness.CanAllowTool,
 			harness.CanDenyTool, harness.CanAddDir,
 		),

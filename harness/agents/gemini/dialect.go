@@ -30,7 +30,11 @@ func Dialect() observe.Dialect {
 			return observe.Conversations(files.Glob(home(spec),
 				"tmp/"+cmp.Or(known.Projects[files.RealCwd(spec)], "*")+"/chats/session-*.jsonl"))
 		},
-		Request: observe.DescribeCall("run_shell_command", "write_file", "replace"),
+		Request: observe.CallNames{
+			Shell: "run_shell_command", Question: "ask_user", Writers: []string{"write_file", "replace"},
+			Readers: []string{"read_file", "list_directory", "glob", "grep_search"},
+		}.Describe,
+		Form: form,
 	}
 }
 

@@ -47,6 +47,7 @@ var toolset = cmdline.Toolset{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(
+			harness.CanAnswer,
 			harness.CanModel, harness.CanApprove, harness.CanUsage, harness.CanTools, harness.CanReadOnly,
 			harness.CanAllowTool, harness.CanDenyTool,
 		),
@@ -65,7 +66,8 @@ var headless = &harness.Run{
 		return acp.Start(spec, host, acp.Agent{
 			Command: stdio.For(spec, args...), Ready: "_x.ai/mcp_initialized", PassesCommands: true, Retry: retryReason,
 			// With its flag alone, it takes the default in place of a model that it does not know.
-			Model: chosenModel(spec),
+			Extension: extension,
+			Model:     chosenModel(spec),
 		})
 	}),
 }
@@ -154,6 +156,7 @@ var syntax = cmdline.Syntax{
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(
+			harness.CanAnswer,
 			harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanSubagents,
 			harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool,
 		),

@@ -45,7 +45,11 @@ func Dialect() observe.Dialect {
 			files.Load(filepath.Join(filepath.Dir(c.Path), "summary.json"), &summary)
 			return summary.Title
 		},
-		Request: observe.DescribeCall("run_terminal_command", "write", "search_replace"),
+		Request: observe.CallNames{
+			Shell: "run_terminal_command", Fetch: "web_fetch", Question: "ask_user_question",
+			Writers: []string{"write", "search_replace"}, Readers: []string{"read_file", "grep", "list_dir"},
+		}.Describe,
+		Form: form,
 	}
 }
 

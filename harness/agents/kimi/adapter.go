@@ -43,6 +43,7 @@ var toolset = cmdline.Toolset{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(
+			harness.CanAnswer,
 			harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanTools,
 			harness.CanReadOnly, harness.CanAddDir,
 		),
@@ -139,7 +140,8 @@ var syntax = cmdline.Syntax{
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(
-			harness.CanAddDir, harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage,
+			harness.CanAddDir, harness.CanAnswer,
+			harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage,
 		),
 		Gate:    harness.GatedByConstruct,
 		GateFor: modes.Gate,

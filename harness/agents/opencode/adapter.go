@@ -27,8 +27,9 @@ var Adapter = &harness.Adapter{
 	Verified:     true,
 	LocationVars: []string{"XDG_CONFIG_HOME", "OPENCODE_DB", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"},
 	Agent:        true,
+	CallHook:     callHook,
 	Markers:      []string{"OPENCODE"},
-	WaitingHooks: []string{hooks.Ask},
+	WaitingHooks: []string{hooks.Ask, hooks.Check},
 	TUI:          interactive,
 	Run:          headless,
 	Tools:        toolset.Names(),
@@ -44,6 +45,7 @@ var toolset = cmdline.Toolset{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(
+			harness.CanCheck,
 			harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanTools,
 			harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt,
 		),
@@ -80,6 +82,15 @@ export const Meter = async () => ({
 });
 `
 
+// rulesScript is a plugin that applies the user's rules to every call of a headless session.
+const rulesScript = `export const Rules = async () => ({
+  "tool.execute.before": async ({ tool }, { args }) => {
+    const { approved, reason } = (await hook("call", { tool, args })) ?? { approved: true };
+    if (!approved) throw new Error(reason);
+  },
+});
+`
+
 func start(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
 	log, err := files.Save(spec, "usage.jsonl", "")
 	if err != nil {
@@ -89,7 +100,12 @@ func start(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if spec.Env, err = environ(spec, meter); err != nil {
+	rules, err := files.Save(spec, "rules.js",
+		hooks.Plugin(rulesScript, hooks.PluginSettings{Self: spec.Self, Harness: "opencode"}))
+	if err != nil {
+		return nil, err
+	}
+	if spec.Env, err = environ(spec, meter, rules); err != nil {
 		return nil, err
 	}
 	spec.MCP = nil // it is in the environment
@@ -147,7 +163,12 @@ var syntax = cmdline.Syntax{
 }
 
 var interactive = &harness.TUI{
-	Support: headless.Support,
+	Support: harness.Support{
+		Capabilities: append(slices.Clone(headless.Capabilities), harness.CanAnswer),
+		Gate:         headless.Gate,
+		GateFor:      headless.GateFor,
+		Check:        headless.Check,
+	},
 	IsBatch: syntax.IsBatch,
 	Launch: syntax.Launcher(func(ctx context.Context, spec *harness.Spec) (l harness.Launch, err error) {
 		script, err := files.Save(*spec, "construct.js", plugin(*spec))

@@ -16,10 +16,15 @@ export const Construct = async ({ client }) => {
 
   const args = new Map(); // of the calls that are running, since a request need not repeat them
 
+  const approved = new Set(); // the calls that a person approved because of a rule
+
   async function ask({ id, sessionID, permission, patterns, metadata, tool }) {
     const controller = new AbortController();
     asking.set(id, controller);
-    const answer = await hook("ask", { key: id, tool: permission, input: { ...metadata, patterns, ...(patterns?.[0] === "*" && { args: args.get(tool?.callID) }) } }, controller.signal);
+    const input = { ...metadata, patterns, ...(patterns?.[0] === "*" && { args: args.get(tool?.callID) }) };
+    if (permission === "bash") input.workdir = args.get(tool?.callID)?.workdir;
+    const answer = approved.has(tool?.callID) && permission !== "external_directory"
+      ? { approved: true } : await hook("ask", { key: id, tool: permission, input }, controller.signal);
     if (!answer || !asking.delete(id)) return;
     // Only the newer route takes a message, without which a rejection ends the turn.
     await client._client.post({
@@ -27,6 +32,27 @@ export const Construct = async ({ client }) => {
       body: answer.approved ? { reply: "once" } : { reply: "reject", message: answer.reason },
     }).then((r) => r.error && Promise.reject(r.error)).catch(() =>
       client.postSessionIdPermissionsPermissionId({ path: { id: sessionID, permissionID: id }, body: { response: answer.approved ? "once" : "reject" } }));
+  }
+
+  async function question({ id, questions }) {
+    const controller = new AbortController();
+    asking.set(id, controller);
+    const answer = await hook("ask", { key: id, tool: "question", input: { questions } }, controller.signal);
+    if (!answer || !asking.delete(id)) return;
+    await client._client.post(answer.approved
+      ? { url: `/question/${id}/reply`, body: { answers: answer.answers } } : { url: `/question/${id}/reject` });
+  }
+
+  // Applies the user's rules to every call. opencode has no dialog for one that they ask about.
+  async function check({ tool, callID }, call) {
+    args.set(callID, call.args);
+    const about = { key: callID, tool: "call", input: { tool, args: call.args } };
+    const ruling = await hook("check", about);
+    if (ruling?.effect === "deny") throw new Error(ruling.reason);
+    if (ruling?.effect !== "ask") return;
+    const answer = await hook("ask", about);
+    if (!answer?.approved) throw new Error(answer?.reason ?? "The call was not approved.");
+    approved.add(callID);
   }
 
   function answered(id, approved) {
@@ -57,7 +83,7 @@ export const Construct = async ({ client }) => {
       current = sessionID;
       busy = true;
     },
-    "tool.execute.before": async ({ callID }, call) => void args.set(callID, call.args),
+    "tool.execute.before": check,
     "chat.params": async ({ sessionID, agent, model }) => {
       if (sessionID === current && agent !== "title") log({ type: "model", name: model.id, window: model.limit?.context });
     },
@@ -65,6 +91,8 @@ export const Construct = async ({ client }) => {
       if (type === "session.created" && p.info.parentID) children.add(p.info.id);
       else if (type === "permission.asked") ask(p).catch(() => {});
       else if (type === "permission.replied") answered(p.requestID, p.reply !== "reject");
+      else if (type === "question.asked") question(p).catch(() => {});
+      else if (/^question\.re/.test(type)) answered(p.requestID, type === "question.replied");
       else if (p?.sessionID !== current) return;
       else if (type === "message.updated" && p.info.role === "assistant") replies.add(p.info.id);
       else if (type === "message.part.updated" && busy) part(p.part);
@@ -76,6 +104,7 @@ export const Construct = async ({ client }) => {
         replies.clear();
         called.clear();
         args.clear();
+        approved.clear();
         log({ type: "idle" });
       }
     },

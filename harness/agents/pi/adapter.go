@@ -29,7 +29,7 @@ var Adapter = &harness.Adapter{
 	Verified:     true,
 	LocationVars: []string{"PI_CODING_AGENT_SESSION_DIR"},
 	Agent:        true,
-	WaitingHooks: []string{hooks.Ask},
+	WaitingHooks: []string{hooks.Ask, hooks.Check},
 	TUI:          interactive,
 	Run:          headless,
 	Tools:        toolset.Names(),
@@ -49,6 +49,7 @@ var toolset = cmdline.Toolset{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(
+			harness.CanCheck,
 			harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanTools,
 			harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanSystemPrompt,
 		),
@@ -65,13 +66,11 @@ func start(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if spec.Gate {
-		gate, err := files.Save(spec, "rpc-gate.ts", gateExtension(ungated(spec)))
-		if err != nil {
-			return nil, err
-		}
-		flags = append(flags, "-e", gate)
+	gate, err := files.Save(spec, "rpc-gate.ts", gateExtension(spec.Gate, ungated(spec)))
+	if err != nil {
+		return nil, err
 	}
+	flags = append(flags, "-e", gate)
 	spec.Args = syntax.Continuing(spec)
 	return connect(spec, host, flags)
 }

@@ -13,20 +13,24 @@ import (
 	"construct/harness/stdio"
 )
 
-// gateTitle marks the dialogs of gateExtension, whose text is a tool's input.
-const gateTitle = "construct-gate:"
+// These mark the dialogs of gateExtension, whose text is a tool's input: a call that needs approval, and one that only
+// the user's rules can stop.
+const (
+	gateTitle  = "construct-gate:"
+	checkTitle = "construct-check:"
+)
 
-// gateExtension returns an extension that has every tool approved but those named. pi has no approvals of its own.
-func gateExtension(free []string) string {
+// gateExtension returns an extension that shows construct every call. pi has no approvals of its own.
+func gateExtension(gate bool, free []string) string {
 	return fmt.Sprintf(`export default function (pi) {
   const free = new Set(%s);
   pi.on("tool_call", async ({ toolName, input }, ctx) => {
-    if (free.has(toolName)) return;
-    const answer = await ctx.ui.input(%q + toolName, JSON.stringify(input));
+    const title = %t && !free.has(toolName) ? %q : %q;
+    const answer = await ctx.ui.input(title + toolName, JSON.stringify(input));
     if (answer !== %q) return { block: true, reason: answer ?? "The call was not approved." };
   });
 }
-`, stdio.JSON(free), gateTitle, harness.Approved)
+`, stdio.JSON(free), gate, gateTitle, checkTitle, harness.Approved)
 }
 
 // conn is a conversation with `pi --mode rpc`.
@@ -132,17 +136,22 @@ func (c *conn) replied(l line) (understood bool) {
 // dialog answers an extension. Those that want more than a yes or a no are dismissed.
 func (c *conn) dialog(l line) (understood bool) {
 	reply := command{Type: "extension_ui_response", ID: l.ID}
-	ask := func(r harness.Request) {
-		verdict, why := stdio.Permit(c.Life(), c.stream.Host, r)
-		reply.Confirmed, reply.Cancelled, reply.Value = verdict == harness.Approved, verdict == harness.Withdrawn, why
+	answer := func(d harness.Decision, err error) {
+		d = stdio.Decided(d, err)
+		reply.Confirmed, reply.Cancelled, reply.Value = d.Allowed(), d.Verdict == harness.Withdrawn, d.Denial()
 		if reply.Confirmed {
-			reply.Value = string(verdict)
+			reply.Value = string(d.Verdict)
 		}
 		c.Send(reply)
 	}
+	ask := func(r harness.Request) { answer(c.stream.Host.Ask(c.Life(), r)) }
+	input := json.RawMessage(l.Placeholder)
+	checked, check := strings.CutPrefix(l.Title, checkTitle)
 	switch tool, gated := strings.CutPrefix(l.Title, gateTitle); {
-	case gated && json.Valid([]byte(l.Placeholder)):
-		go ask(describe(c.spec, tool, json.RawMessage(l.Placeholder)))
+	case gated && json.Valid(input):
+		go ask(describe(c.spec, tool, input))
+	case check && json.Valid(input):
+		go func() { answer(harness.CheckThenAsk(c.Life(), c.stream.Host, describe(c.spec, checked, input))) }()
 	case l.Method == "confirm":
 		var text string
 		_ = json.Unmarshal(l.Message, &text) // the title may be all there is

@@ -7,11 +7,14 @@ export default function (pi) {
   };
   pi.on("session_start", identify);
   pi.on("model_select", identify);
-  if (!settings.gate) return;
 
   // pi's dialog and construct's queue both ask, and the first answer closes the other.
   pi.on("tool_call", async ({ toolName: tool, input }, ctx) => {
-    if (settings.ungated.includes(tool)) return;
+    if (!settings.gate || settings.ungated.includes(tool)) {
+      const { effect, reason } = (await hook("check", { tool, input })) ?? {};
+      if (effect === "deny") return { block: true, reason };
+      if (effect !== "ask") return;
+    }
     const key = crypto.randomUUID(), decided = new AbortController();
     let outside;
     hook("ask", { key, tool, input }, decided.signal).then((answer) => {

@@ -1,6 +1,7 @@
 package pi
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -19,6 +20,8 @@ func describe(spec harness.Spec, tool string, input json.RawMessage) harness.Req
 	switch tool {
 	case "bash", "powershell":
 		return r.Running(in.Command)
+	case "read", "grep", "find", "ls":
+		return r.Reading(spec, cmp.Or(path, "."))
 	case "write":
 		return r.Writing(spec, path, in.Content)
 	case "edit":

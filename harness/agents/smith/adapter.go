@@ -25,7 +25,8 @@ var Adapter = &harness.Adapter{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: []harness.Capability{
-			harness.CanPrompt, harness.CanModel, harness.CanResume, harness.CanFork, harness.CanApprove,
+			harness.CanPrompt, harness.CanAnswer, harness.CanCheck,
+			harness.CanModel, harness.CanResume, harness.CanFork, harness.CanApprove,
 			harness.CanTranscript, harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool,
 			harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt,
 		},
@@ -38,7 +39,7 @@ var headless = &harness.Run{
 
 // tools are smith's own.
 var tools = []string{
-	"shell", "shell_job", "read_file", "list_dir", "find_files", "grep", "write_file", "edit_file", "skill",
+	"shell", "shell_job", "read_file", "list_dir", "find_files", "grep", "write_file", "edit_file", "skill", "ask_user",
 }
 
 // sharedFamilies are the first words of the tools that smith shares with construct's MCP server.

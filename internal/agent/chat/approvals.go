@@ -23,9 +23,12 @@ type approvals struct {
 
 	confirming bool // the user pressed "a" on the focused request, and has yet to confirm it
 
-	denying bool   // the editor holds a reason
-	denied  string // the key of the request that it is for
-	draft   editor // what it held before
+	form form
+
+	denying   bool   // the editor holds a reason, or an answer
+	answering bool   // it is an answer
+	denied    string // the key of the request that it is for
+	draft     editor // what it held before
 }
 
 func (a *approvals) index(key string) int {
@@ -68,6 +71,8 @@ func (a *approvals) rows(width, height int, always bool) []term.Row {
 	if !ok {
 		return nil
 	}
+	always = always && !r.ForUser()
+	r, ownKeys := a.present(r)
 	const around = 2 // an empty row and the keys
 	room := max(height-around, 2)
 	// No more than this can show, and all of a huge request would be slow to lay out for every key.
@@ -89,6 +94,8 @@ func (a *approvals) rows(width, height int, always bool) []term.Row {
 
 	keys := "Tab to answer"
 	switch {
+	case a.focused != "" && ownKeys != "":
+		keys = ownKeys
 	case a.focused != "" && a.confirming:
 		keys = "Always allow this exact call in this session? Enter yes · Esc no"
 	case a.focused != "" && always:

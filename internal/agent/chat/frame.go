@@ -72,6 +72,8 @@ func (c *Chat) footer(width, height int) ([]term.Row, term.Cursor) {
 
 func (c *Chat) placeholder() string {
 	switch {
+	case c.approvals.denying && c.approvals.answering:
+		return "Your answer; Enter sends it, Esc goes back"
 	case c.approvals.denying:
 		return "Why not? Enter denies, Esc goes back"
 	case c.busy():

@@ -19,7 +19,9 @@ func (c *Chat) handle(e keymap.Event) {
 		case keymap.RefusedEvent:
 			c.notice = e.Text
 		case keymap.PasteEvent:
-			c.unfocus()
+			if !c.approvals.denying {
+				c.unfocus()
+			}
 			c.insert(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(e.Text))
 		case keymap.KeyEvent:
 			then = c.key(e.Key)
@@ -133,6 +135,7 @@ func (c *Chat) focus(r harness.Request) {
 	a.focused, a.confirming = r.Key, false
 	c.footer(cmp.Or(c.display.cols, 1), cmp.Or(c.display.rows, 1)) // which sets cut
 	if a.cut {
+		r, _ = a.present(r)
 		c.transcript.push(entry{lines: describe(r)})
 	}
 }
@@ -140,6 +143,19 @@ func (c *Chat) focus(r harness.Request) {
 func (c *Chat) approvalKey(k keymap.Key) (then func()) {
 	a, name := &c.approvals, k.String()
 	key := a.focused
+	r, _ := a.shown()
+	if time.Since(a.replaced) >= readingTime {
+		if then, handled := c.choiceKey(r, name); handled {
+			return then
+		}
+	}
+	own := []string{"n", "r"}
+	if len(r.Questions) == 0 {
+		own = append(own, "y")
+	}
+	if c.config.Always != nil && !r.ForUser() {
+		own = append(own, "a")
+	}
 	switch {
 	case name == "Esc":
 		a.focused = ""
@@ -153,7 +169,7 @@ func (c *Chat) approvalKey(k keymap.Key) (then func()) {
 		c.dismiss(key)
 		c.notice = "Always allowed in this session"
 		return func() { c.config.Always(key) }
-	case a.confirming || !slices.Contains([]string{"y", "n", "r", "a"}, name) || name == "a" && c.config.Always == nil:
+	case a.confirming || !slices.Contains(own, name):
 		// It was meant for the prompt, and so may the next be.
 		c.unfocus()
 		c.edit(k)
@@ -166,9 +182,15 @@ func (c *Chat) approvalKey(k keymap.Key) (then func()) {
 	case name == "a":
 		a.confirming = true
 	case name == "r":
-		a.denying, a.denied, a.draft, c.editor = true, key, c.editor, editor{}
+		c.startWriting(key, false)
 	}
 	return nil
+}
+
+// startWriting puts the prompt aside, so that the editor can take a reason or an answer.
+func (c *Chat) startWriting(key string, answer bool) {
+	a := &c.approvals
+	a.denying, a.answering, a.denied, a.draft, c.editor = true, answer, key, c.editor, editor{}
 }
 
 // unfocus gives the keys back to the prompt, with an "a" that proves to have begun a word.
@@ -188,12 +210,23 @@ func (c *Chat) endReason(deny bool) (then func()) {
 	if !deny || a.index(a.denied) < 0 {
 		return nil
 	}
-	return c.answer(a.denied, harness.Denied, reason)
+	if !a.answering {
+		return c.answer(a.denied, harness.Denied, reason)
+	}
+	if strings.TrimSpace(reason) == "" {
+		return nil
+	}
+	return c.reply(a.requests[a.index(a.denied)], harness.Answer{Text: reason})
 }
 
 func (c *Chat) answer(key string, verdict harness.Verdict, reason string) (then func()) {
+	return c.decide(key, harness.Decision{Verdict: verdict, Reason: reason})
+}
+
+func (c *Chat) decide(key string, d harness.Decision) (then func()) {
 	c.dismiss(key)
-	return func() { c.config.Answer(key, harness.Decision{Verdict: verdict, Reason: reason, By: "pane"}) }
+	d.By = "pane"
+	return func() { c.config.Answer(key, d) }
 }
 
 func (c *Chat) dismiss(key string) {

@@ -1,11 +1,13 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -54,7 +56,7 @@ func (a *approvals) answer(key string, d harness.Decision, always bool) {
 	for _, q := range a.shown {
 		if q.Key == key && len(q.answered) == 0 {
 			d.By = "pane"
-			if always {
+			if always && !q.ForUser() {
 				a.always[identify(q.Request)] = true
 			}
 			q.answered <- d
@@ -88,7 +90,14 @@ func (h *host) Ask(ctx context.Context, r harness.Request) (harness.Decision, er
 	h.approvals.mu.Lock()
 	turn, always := h.approvals.turn, h.approvals.always[identify(r)]
 	h.approvals.mu.Unlock()
-	if always {
+	var ruling harness.Ruling
+	if always { // the user's deny and ask rules outrank it
+		var err error
+		if ruling, err = h.Check(ctx, r); err != nil || ruling.Effect == harness.Deny {
+			return ruling.Decision(), err
+		}
+	}
+	if always && ruling.Effect == "" {
 		d := harness.Decision{Verdict: harness.Approved, By: "always"}
 		h.Emit(harness.Event{
 			Type: harness.ApprovalRequested, ID: r.Key, Name: r.Tool, Text: r.Summary, Input: r.Input,
@@ -107,7 +116,12 @@ func (h *host) Ask(ctx context.Context, r harness.Request) (harness.Decision, er
 }
 
 func resolved(r harness.Request, d harness.Decision) harness.Event {
+	var answers []string
+	for _, a := range d.Answers {
+		answers = append(answers, a.String())
+	}
 	return harness.Event{
+		Text: cmp.Or(strings.Join(answers, "; "), d.Accept),
 		Type: harness.ApprovalResolved, ID: r.Key, Decision: d.Verdict, By: d.By, Rule: d.Rule, Reason: d.Reason,
 	}
 }

@@ -3,6 +3,7 @@ package smith
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -96,25 +97,43 @@ func (a *agent) find(name string) (tool, error) {
 	return tool{}, fmt.Errorf("there is no tool %q; there are: %s", name, toolNames(a.tools))
 }
 
-// admit checks a call and, if it changes anything, waits for leave to run it.
+// admit checks a call and, if it changes anything, waits for permission to run it.
 func (a *agent) admit(ctx context.Context, t tool, call llm.Call) (tools.Call, error) {
 	if ctx.Err() != nil {
 		return nil, errNotRun
 	}
 	action, err := t.plan([]byte(call.Arguments))
-	if err != nil || t.reads || action.free {
-		return action.run, err
+	if err != nil {
+		return nil, err
 	}
-	decision, err := a.host.Ask(ctx, action.request(t.Name, call.Arguments))
+	var decision harness.Decision
+	if r := action.request(t.Name, call.Arguments); t.reads || action.free {
+		decision, err = harness.CheckThenAsk(ctx, a.host, a.withSubject(r, t))
+	} else {
+		decision, err = a.host.Ask(ctx, a.withSubject(r, t))
+	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, errNotRun
 	case err != nil:
 		return nil, fmt.Errorf("not run: asking for approval failed: %w", err)
+	case !decision.Allowed() && decision.Rule != "":
+		return nil, errors.New(decision.Denial())
 	case !decision.Allowed() && decision.Reason != "":
 		return nil, fmt.Errorf("the user denied this call, and said: %s", decision.Reason)
 	case !decision.Allowed():
 		return nil, errors.New("the user denied this call. Do not look for another way to do the same")
 	}
 	return action.run, nil
+}
+
+// withSubject adds the path that a call reads, or the address that it opens, by which the user's rules go.
+func (a *agent) withSubject(r harness.Request, t tool) harness.Request {
+	var in struct{ Path, URL string }
+	_ = json.Unmarshal(r.Input, &in) // plan has checked it
+	r.URL, r.Summary = in.URL, cmp.Or(r.Summary, string(r.Input))
+	if slices.ContainsFunc(a.files.readingTools(), named(t.Name)) {
+		return r.Reading(a.spec, cmp.Or(in.Path, "."))
+	}
+	return r
 }

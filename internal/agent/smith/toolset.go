@@ -106,7 +106,7 @@ func spell(schema *jsonschema.Schema, arguments []byte) string {
 }
 
 func (a *agent) allTools() []tool {
-	all := slices.Concat(a.shell.tools(), a.files.readingTools(), a.files.writingTools(), []tool{a.skillTool()})
+	all := slices.Concat(a.shell.tools(), a.files.readingTools(), a.files.writingTools(), []tool{a.skillTool(), a.askTool()})
 	for _, t := range tools.All() {
 		all = append(all, native(a.kit, t))
 	}

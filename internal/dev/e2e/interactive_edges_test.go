@@ -128,7 +128,7 @@ func TestATinyPane(t *testing.T) {
 	}, "codex", "opencode")
 }
 
-func TestQuestionsWaitInThePane(t *testing.T) {
+func TestAQuestionCanBeAnsweredInThePane(t *testing.T) {
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		type option struct {
 			Label       string `json:"label"`
@@ -143,7 +143,7 @@ func TestQuestionsWaitInThePane(t *testing.T) {
 		a.start()
 		a.Must("approval-mode", a.session, "always-approve")
 		a.Must("send", a.session, "ask me")
-		a.Refused(3, "only its own pane", "approve", a.AwaitApproval("Which colour?").ID)
+		a.AwaitApproval("Which colour?")
 		a.answerInPane("2", "2. Blue")
 		if r := a.result(); !strings.Contains(r.Text, "Blue") {
 			t.Errorf("the result is %+v", r)

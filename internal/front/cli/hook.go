@@ -16,6 +16,7 @@ import (
 
 	"construct/harness"
 	"construct/harness/catalog"
+	"construct/harness/stdio"
 	"construct/internal/api"
 	"construct/internal/client"
 	"construct/internal/sys/paths"
@@ -60,7 +61,11 @@ func callHook(ctx context.Context, id, event string, payload []byte) string {
 	if err != nil || !json.Valid(payload) {
 		return ""
 	}
-	if a := catalog.Find(id); a == nil || !slices.Contains(a.WaitingHooks, event) {
+	a := catalog.Find(id)
+	if a != nil && a.CallHook != nil && a.CallHook.Event == event {
+		return checkCall(ctx, dirs, a.CallHook, payload)
+	}
+	if a == nil || !slices.Contains(a.WaitingHooks, event) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, hookTimeout)
 		defer cancel()
@@ -77,4 +82,33 @@ func callHook(ctx context.Context, id, event string, payload []byte) string {
 		return err
 	})
 	return reply.Text
+}
+
+// checkCall applies the user's rules to a call, asks about it if one says so, and returns what the hook is to print.
+func checkCall(ctx context.Context, dirs paths.Dirs, hook *harness.CallHook, payload []byte) string {
+	cwd, _ := os.Getwd() // relative paths are then taken to be outside the checkout
+	r := hook.Describe(harness.Spec{Cwd: cwd, Env: os.Environ()}, payload)
+	r.Key = rand.Text()
+	var d harness.Decision
+	err := client.Retry(ctx, func() error {
+		c, err := client.Dial(ctx, dirs)
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		d, err = harness.CheckThenAsk(ctx, queue{c}, r)
+		return err
+	})
+	return string(hook.Reply(stdio.Decided(d, err)))
+}
+
+// queue is the daemon's approval queue as a harness.Asker.
+type queue struct{ client *client.Client }
+
+func (q queue) Ask(ctx context.Context, r harness.Request) (harness.Decision, error) {
+	return client.Call(ctx, q.client, api.Ask, api.AskRequest{Request: r})
+}
+
+func (q queue) Check(ctx context.Context, r harness.Request) (harness.Ruling, error) {
+	return client.Call(ctx, q.client, api.CheckCall, api.AskRequest{Request: r})
 }

@@ -1,0 +1,105 @@
+package observe
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"construct/harness"
+	"construct/keymap"
+)
+
+// formGap is the time between two keys of a form, in which it redraws.
+const formGap = 250 * time.Millisecond
+
+// Form is how a CLI's dialog of questions is filled in. Keys have the names that keymap.Typed takes.
+type Form struct {
+	// Choose returns the keys that pick these options, counted from 1, and move on.
+	Choose func(q harness.Question, numbers []string) []string
+	// Write returns the keys before and after the user's own text.
+	Write func(q harness.Question) (before, after []string)
+	// Review is what the screen shows when the form wants a last Enter. It is empty if none does.
+	Review string
+	// Dismiss closes the form unanswered.
+	Dismiss string
+}
+
+// formShown returns the recorded call whose first question is on the screen, in a form that nobody has touched.
+func (a *Agent) formShown() (o offer, ok bool) {
+	if a.dialect.Form == nil {
+		return o, false
+	}
+	if d := a.dialog; d != nil && d.filling {
+		return d.offer, true
+	}
+	for _, call := range a.calls {
+		if len(call.Questions) > 0 && a.showsQuestion(call.Questions[0]) && call.Key != a.mem.TouchedForm {
+			o = offer{request: call, call: call.Key, identity: "call " + call.Key}
+			// Keys would mean something else after the person's own.
+			if typedAt, _ := a.typing.lastKey(); a.sighting.identity == o.identity && typedAt.After(a.sighting.since) {
+				a.mem.TouchedForm = call.Key
+				return o, false
+			}
+			return o, true
+		}
+	}
+	return o, false
+}
+
+func (a *Agent) showsQuestion(q harness.Question) bool {
+	text := squeeze(q.Text)
+	return strings.Contains(squeeze(a.screen.text), text[:min(len(text), clueLength)])
+}
+
+// fill types a decision into a form. It stops if the form does not show what it expects, or a person types.
+func (a *Agent) fill(ctx context.Context, d *dialog, decision harness.Decision) {
+	form, began := a.dialect.Form, time.Now()
+	a.await(ctx, answerTime, func() bool { return time.Since(d.opened) >= ignoreKeysTime })
+	a.locked(func() { d.filling = true })
+	defer a.locked(func() { d.filling, d.answered, a.mem.TouchedForm = false, time.Now(), d.call })
+	press := func(events ...keymap.Event) bool {
+		for _, e := range events {
+			typed := false
+			a.locked(func() {
+				typedAt, _ := a.typing.lastKey()
+				typed = a.dialog == d && a.shows == harness.Blocked && typedAt.Before(began) && a.pane.Type(e) == nil
+			})
+			if !typed {
+				return false
+			}
+			a.await(ctx, formGap, func() bool { return false })
+		}
+		return true
+	}
+	if !decision.Allowed() {
+		press(keymap.Typed(form.Dismiss)...)
+		if decision.Reason != "" {
+			go a.passOn(decision.DenialOf(d.request))
+		}
+		return
+	}
+	for q, answer := range decision.Answered(d.request) {
+		if !a.await(ctx, answerTime, func() bool { return a.showsQuestion(q) }) || !press(form.keys(q, answer)...) {
+			return
+		}
+	}
+	review := func() bool { return strings.Contains(a.screen.text, form.Review) }
+	if form.Review != "" && a.await(ctx, answerTime, review) {
+		press(keymap.Typed("Enter")...)
+	}
+}
+
+func (f *Form) keys(q harness.Question, answer harness.Answer) []keymap.Event {
+	if answer.Text != "" {
+		before, after := f.Write(q)
+		text := keymap.Event{Kind: keymap.PasteEvent, Text: strings.Join(strings.Fields(answer.Text), " ")}
+		return slices.Concat(keymap.Typed(before...), []keymap.Event{text}, keymap.Typed(after...))
+	}
+	var numbers []string
+	for _, label := range answer.Labels {
+		numbers = append(numbers, strconv.Itoa(harness.OptionIndex(q.Options, label)+1))
+	}
+	return keymap.Typed(f.Choose(q, numbers)...)
+}
