@@ -16,6 +16,8 @@ const formGap = 250 * time.Millisecond
 
 // Form is how a CLI's dialog of questions is filled in. Keys have the names that keymap.Typed takes.
 type Form struct {
+	// Start is what the screen shows at the top of the form. Earlier questions may be above it.
+	Start string
 	// Choose returns the keys that pick these options, counted from 1, and move on.
 	Choose func(q harness.Question, numbers []string) []string
 	// Write returns the keys before and after the user's own text.
@@ -50,7 +52,8 @@ func (a *Agent) formShown() (o offer, ok bool) {
 
 func (a *Agent) showsQuestion(q harness.Question) bool {
 	text := squeeze(q.Text)
-	return strings.Contains(squeeze(a.screen.text), text[:min(len(text), clueLength)])
+	_, form, _ := strings.Cut(a.screen.text, a.dialect.Form.Start)
+	return text != "" && strings.Contains(squeeze(form), text[:min(len(text), clueLength)])
 }
 
 // fill types a decision into a form. It stops if the form does not show what it expects, or a person types.
@@ -62,9 +65,13 @@ func (a *Agent) fill(ctx context.Context, d *dialog, decision harness.Decision) 
 	press := func(events ...keymap.Event) bool {
 		for _, e := range events {
 			typed := false
-			a.locked(func() {
+			a.await(ctx, answerTime, func() bool {
+				if !strings.Contains(a.screen.text, form.Start) { // it may be in the middle of a redraw
+					return false
+				}
 				typedAt, _ := a.typing.lastKey()
-				typed = a.dialog == d && a.shows == harness.Blocked && typedAt.Before(began) && a.pane.Type(e) == nil
+				typed = a.dialog == d && typedAt.Before(began) && a.pane.Type(e) == nil
+				return true
 			})
 			if !typed {
 				return false

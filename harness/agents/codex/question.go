@@ -13,6 +13,7 @@ import (
 const questionTool = "request_user_input"
 
 var form = &observe.Form{
+	Start:  "\n  Question ",
 	Choose: func(_ harness.Question, numbers []string) []string { return numbers },
 	Write: func(q harness.Question) (before, after []string) {
 		return append(slices.Repeat([]string{"Down"}, len(q.Options)), "Tab"), []string{"Enter"}

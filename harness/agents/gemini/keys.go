@@ -39,6 +39,7 @@ func bindings(spec harness.Spec) observe.Bindings {
 }
 
 var form = &observe.Form{
+	Start: "│ Answer Questions",
 	Choose: func(q harness.Question, numbers []string) []string {
 		if q.Multiple {
 			// After the options come "All of the above", the user's own text, and "Done", which Up from the first

@@ -11,6 +11,7 @@ import (
 )
 
 var form = &observe.Form{
+	Start: "┃",
 	Choose: func(q harness.Question, numbers []string) (keys []string) {
 		if !q.Multiple {
 			return numbers

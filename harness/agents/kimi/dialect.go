@@ -150,6 +150,7 @@ func describe(spec harness.Spec, call harness.Event) harness.Request {
 const questionTool = "AskUserQuestion"
 
 var form = &observe.Form{
+	Start: "\n  question\n",
 	Choose: func(q harness.Question, numbers []string) []string {
 		if q.Multiple {
 			return append(numbers, "Tab")

@@ -40,7 +40,7 @@ const claudeResult = `echo '{"type":"result","is_error":false}'`
 
 func TestHeadlessHugeRecords(t *testing.T) {
 	t.Parallel()
-	s := fakeSubject(t, "claude", `read -r prompt
+	s := fakeSubject(t, "claude", `read -r initialize; read -r prompt
 case $prompt in *over*) size=70000000 ;; *) size=20000000 ;; esac
 printf '{"type":"user","message":{"content":[{"type":"tool_result","content":"'
 head -c $size /dev/zero | tr '\0' x
@@ -80,7 +80,7 @@ func TestHeadlessProgramHangs(t *testing.T) {
 
 func TestHeadlessProgramStalls(t *testing.T) {
 	t.Parallel()
-	s := fakeSubject(t, "claude", `read -r prompt
+	s := fakeSubject(t, "claude", `read -r initialize; read -r prompt
 case $prompt in *slow*)
 	echo '{"type":"assistant","message":{"content":[{"type":"tool_use","id":"1","name":"Bash"}]}}'
 	until [ -e "$HOME/finish" ]; do sleep 0.05; done

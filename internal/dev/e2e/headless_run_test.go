@@ -48,7 +48,7 @@ func TestRunOutlivesItsCallerAndTheDaemon(t *testing.T) {
 // TestRunLosesAndDoublesNothing crashes the daemon while an agent talks, and reads the stream only afterwards.
 func TestRunLosesAndDoublesNothing(t *testing.T) {
 	t.Parallel()
-	s := fakeSubject(t, "claude", `read -r prompt
+	s := fakeSubject(t, "claude", `read -r initialize; read -r prompt
 i=0
 until [ -e "$HOME/enough" ]; do
 	for _ in 1 2 3 4 5 6 7 8 9 10; do
@@ -97,7 +97,7 @@ echo $i >"$HOME/count"
 
 func TestRunDetachedQueuesFollowUpsInOrder(t *testing.T) {
 	t.Parallel()
-	s := fakeSubject(t, "claude", `while read -r line; do
+	s := fakeSubject(t, "claude", `read -r initialize; while read -r line; do
 	until [ -e "$HOME/go" ]; do sleep 0.05; done
 	echo "$line" | sed 's/"user"/"assistant"/g'
 	`+claudeResult+`
