@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"construct/internal/sys/paths"
 	"construct/internal/sys/textfile"
 )
 
@@ -94,7 +95,7 @@ func slug(words string) string {
 
 // Resolve follows the symbolic links in as much of a path as exists.
 func Resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+	if resolved, err := paths.Real(path); err == nil {
 		return resolved
 	}
 	path = filepath.Clean(path)

@@ -19,8 +19,13 @@ type Request struct {
 	Dir    string   // the worktree's own folder, which must not exist yet
 	Branch string   // made if there is none of that name; if empty, a new one called after Name
 	Name   string   // any words
-	Setup  string   // a shell command to run in the new worktree
-	Env    []string // for git and for Setup
+	Env    []string // for git and its hooks
+	// Base, if set, is where the branch starts. If it names a branch, that is also the target.
+	Base string
+	// Detached checks Base out without a branch.
+	Detached bool
+	// SetUp, if set, is called once the files are there.
+	SetUp func(ctx context.Context, w api.Worktree) error
 	// Like, if set, gives the new worktree its target. Without CopyChanges it also starts at that target.
 	Like *api.Worktree
 	// CopyChanges brings the checkout's uncommitted work along.
@@ -58,6 +63,11 @@ func Create(ctx context.Context, r Request) (w api.Worktree, cwd string, err err
 	g := in(source.Root, r.Env)
 	w = api.Worktree{Path: Resolve(r.Dir), Branch: r.Branch, Repo: source.Root, Base: head, Target: g.branch(ctx)}
 	switch {
+	case r.Base != "":
+		if head = g.id(ctx, r.Base+"^{commit}"); head == "" {
+			return api.Worktree{}, "", api.Errorf(api.Invalid, "%s has no branch, tag or commit %q", source.Root, r.Base)
+		}
+		w.Base, w.Target = head, cmp.Or(branchNamed(ctx, g, r.Base), w.Target)
 	case r.Like == nil:
 	case r.CopyChanges:
 		w.Repo, w.Target, w.Base = r.Like.Repo, r.Like.Target, r.Like.Base
@@ -72,7 +82,7 @@ func Create(ctx context.Context, r Request) (w api.Worktree, cwd string, err err
 	}
 	footprint, err := add(ctx, source, &w, head, r)
 	if err == nil {
-		err = fill(ctx, source, w.Path, r)
+		err = fill(ctx, source, w, r)
 	}
 	cwd = filepath.Join(w.Path, strings.TrimPrefix(Resolve(r.Cwd), source.Root))
 	if err == nil {
@@ -85,6 +95,19 @@ func Create(ctx context.Context, r Request) (w api.Worktree, cwd string, err err
 		return api.Worktree{}, "", err
 	}
 	return w, cwd, nil
+}
+
+// branchNamed returns the local branch that a revision names or, for a remote's branch, the local name that goes with it.
+func branchNamed(ctx context.Context, g git, revision string) string {
+	ref, _ := g.run(ctx, "rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", revision)
+	if remote, ok := strings.CutPrefix(ref, "refs/remotes/"); ok {
+		_, branch, _ := strings.Cut(remote, "/")
+		return branch
+	}
+	if branch, ok := strings.CutPrefix(ref, branchRef("")); ok {
+		return branch
+	}
+	return ""
 }
 
 // add registers an empty worktree. That is quick, so other worktrees of the repository hardly wait for it.
@@ -109,6 +132,8 @@ func add(ctx context.Context, source Checkout, w *api.Worktree, start string, r 
 	f = Footprint{Path: w.Path, Common: source.Common}
 	args, marks := []string{w.Path, w.Branch}, []string{ownWorktree}
 	switch _, err := g.run(ctx, "show-ref", "--verify", "--quiet", branchRef(w.Branch)); {
+	case r.Detached:
+		args = []string{"--detach", w.Path, start}
 	case exitedWith(err, 1):
 		f.Branch, args, marks = w.Branch, []string{"-b", w.Branch, w.Path, start}, append(marks, ownBranch)
 	case err != nil:
@@ -136,7 +161,8 @@ func add(ctx context.Context, source Checkout, w *api.Worktree, start string, r 
 }
 
 // fill checks the files out, as `git worktree add` would have, and prepares the worktree for its session.
-func fill(ctx context.Context, source Checkout, dir string, r Request) error {
+func fill(ctx context.Context, source Checkout, w api.Worktree, r Request) error {
+	dir := w.Path
 	c, head, err := open(ctx, dir, r.Env)
 	if err != nil {
 		return err
@@ -164,8 +190,10 @@ func fill(ctx context.Context, source Checkout, dir string, r Request) error {
 			return err
 		}
 	}
-	if err := setUp(ctx, r, source.Root, dir); err != nil {
-		return err
+	if r.SetUp != nil {
+		if err := r.SetUp(ctx, w); err != nil {
+			return err
+		}
 	}
 	return notePrepared(ctx, c)
 }
@@ -229,19 +257,6 @@ func checkedOutAt(ctx context.Context, g git, branch string) (string, error) {
 		return "", nil
 	}
 	return place, nil
-}
-
-func setUp(ctx context.Context, r Request, source, dir string) error {
-	if r.Setup == "" {
-		return ctx.Err()
-	}
-	env := append(withoutRepository(r.Env), "PWD="+dir, "CONSTRUCT_WORKTREE_SOURCE="+source)
-	cmd, finish := command(ctx, setupLimit(ctx), env, "/bin/sh", "-c", r.Setup)
-	cmd.Dir = dir
-	if printed, err := runUserProgram(cmd, finish); err != nil {
-		return fmt.Errorf("the worktree's set-up command failed (%w); mend it in config.toml: %s", err, printed)
-	}
-	return nil
 }
 
 // Discard removes a worktree and its branch, whatever they hold and however far their making or removal had come.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,42 +17,68 @@ import (
 // MaxPatch is how many bytes of patches a diff holds. Files past it keep their names and counts.
 const MaxPatch = 16 << 20
 
+// DiffOptions say how much of a diff is wanted.
+type DiffOptions struct {
+	Context    *int   // git's default if nil
+	Path       string // only this file
+	CountsOnly bool   // no patches
+}
+
 // Diff returns all that has changed in a worktree since its branch point, committed or not, untracked
 // files too. If w is nil, it returns what has changed since HEAD in the checkout that dir lies in.
-func Diff(ctx context.Context, dir string, w *api.Worktree) (api.Diff, error) {
-	return diff(ctx, dir, w, "--patch")
+func Diff(ctx context.Context, dir string, w *api.Worktree, o DiffOptions) (d api.Diff, err error) {
+	c, base, err := openFiles(ctx, dir, w)
+	if err != nil {
+		return d, err
+	}
+	d.Base = "HEAD"
+	if w != nil {
+		base = branchPoint(ctx, in(c.Root, nil).offline(), *w)
+		d.Base = strings.TrimPrefix(fmt.Sprintf("%s at %.7s", w.Target, base), " at ")
+	}
+	d.From, d.Root = base, c.Root
+	err = sealed(ctx, c, base, func(g git) (err error) {
+		if err := addUntracked(ctx, g); err != nil {
+			return err
+		}
+		d.Files, err = compare(ctx, g, o, base)
+		return err
+	})
+	return d, err
 }
 
 // Stats is Diff of a worktree without the patches.
 func Stats(ctx context.Context, w api.Worktree) (api.Diff, error) {
-	return diff(ctx, w.Path, &w)
+	return Diff(ctx, w.Path, &w, DiffOptions{CountsOnly: true})
 }
 
-func diff(ctx context.Context, dir string, w *api.Worktree, options ...string) (d api.Diff, err error) {
-	var c Checkout
-	var base string
-	if w == nil {
-		c, base, err = open(ctx, dir, nil)
-		d.Base = "HEAD"
-		if err == nil && c.Bare {
-			err = api.Errorf(api.Failure, "%s has no working tree, and so no changes; start sessions there with --worktree", dir)
-		}
-	} else if c, _, err = openWorktree(ctx, *w, nil); err == nil {
-		base = branchPoint(ctx, in(c.Root, nil).offline(), *w)
-		d.Base = strings.TrimPrefix(fmt.Sprintf("%s at %.7s", w.Target, base), " at ")
+// compare diffs two trees, or one tree and the files.
+func compare(ctx context.Context, g git, o DiffOptions, trees ...string) ([]api.FileDiff, error) {
+	var args, paths []string
+	if !o.CountsOnly {
+		args = []string{"--patch"}
 	}
-	if err != nil {
-		return d, err
+	if o.Context != nil {
+		args = append(args, fmt.Sprintf("--unified=%d", max(*o.Context, 0)))
 	}
-	err = sealed(ctx, c, base, func(g git) error {
-		if err := addUntracked(ctx, g); err != nil {
-			return err
+	if o.Path != "" { // git sees a rename only if it is given both names
+		all, err := compare(ctx, g, DiffOptions{CountsOnly: true}, trees...)
+		if err != nil {
+			return nil, err
 		}
-		out, whole, err := readDiff(ctx, g, append(options, base, "--"))
-		d.Files = parseDiff(out, whole)
-		return err
-	})
-	return d, err
+		paths = []string{":(literal)" + o.Path}
+		for _, f := range all {
+			if f.Path == o.Path && f.OldPath != "" {
+				paths = append(paths, ":(literal)"+f.OldPath)
+			}
+		}
+	}
+	out, whole, err := readDiff(ctx, g, slices.Concat(args, trees, []string{"--"}, paths))
+	files := parseDiff(out, whole)
+	if err == nil && !o.CountsOnly {
+		err = markGenerated(ctx, g, files)
+	}
+	return files, err
 }
 
 // branchPoint returns the newest commit of the target that the worktree has, which moves when it is rebased and as
@@ -75,7 +102,7 @@ func readDiff(ctx context.Context, g git, args []string) (out string, whole bool
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	cmd, finish := g.command(ctx, append([]string{
-		"-c", "core.quotePath=false", "-c", "core.bigFileThreshold=4m", "diff", "--numstat", "-z", "--find-renames",
+		"-c", "core.quotePath=false", "-c", "core.bigFileThreshold=4m", "diff", "--raw", "--numstat", "-z", "--find-renames",
 		"--no-color", "--no-ext-diff", "--no-textconv", "--submodule=short", "--ignore-submodules=dirty", "--src-prefix=a/", "--dst-prefix=b/",
 	}, args...)...)
 	var stderr bytes.Buffer
@@ -96,12 +123,24 @@ func readDiff(ctx context.Context, g git, args []string) (out string, whole bool
 	return string(data), true, explain(finish(cmd.Wait()), "diff", &stderr)
 }
 
-// parseDiff reads "ADDED\tREMOVED\tPATH\0" for each file, then a NUL and their patches in the same order.
+// parseDiff reads ":MODE MODE ID ID STATUS\0PATH\0" for each file, then "ADDED\tREMOVED\tPATH\0" for each, then a NUL and
+// their patches in the same order.
 func parseDiff(out string, whole bool) []api.FileDiff {
 	files := []api.FileDiff{}
 	next := func() (field string) {
 		field, out, _ = strings.Cut(out, "\x00")
 		return field
+	}
+	raw := map[string][]string{} // by the new path
+	for strings.HasPrefix(out, ":") {
+		fields, path := strings.Fields(next()[1:]), next()
+		if len(fields) < 5 {
+			break
+		}
+		if fields[4][0] == 'R' {
+			path = next()
+		}
+		raw[path] = fields
 	}
 	for {
 		fields := strings.SplitN(next(), "\t", 3)
@@ -115,6 +154,9 @@ func parseDiff(out string, whole bool) []api.FileDiff {
 		if f.Path == "" {
 			f.OldPath, f.Path = next(), next()
 		}
+		if fields := raw[f.Path]; fields != nil {
+			describe(&f, fields[0], fields[1], fields[3])
+		}
 		files = append(files, f)
 	}
 	patches := splitPatches(out)
@@ -123,9 +165,29 @@ func parseDiff(out string, whole bool) []api.FileDiff {
 	}
 	for i, patch := range patches[:min(len(patches), len(files))] {
 		files[i].Patch, files[i].Hunks, files[i].Truncated = patch, parseHunks(patch), false
+		// Git hashes a file that is not staged only for its patch.
+		if _, ids, ok := strings.Cut(patch, "\nindex "); ok {
+			_, id, _ := strings.Cut(ids, "..")
+			files[i].ContentID = contentID(files[i].NewMode, id)
+		}
 	}
 	return files
 }
+
+func describe(f *api.FileDiff, oldMode, newMode, newID string) {
+	f.Status, f.OldMode, f.NewMode = api.FileModified, oldMode, newMode
+	switch {
+	case oldMode == noMode:
+		f.Status, f.OldMode = api.FileAdded, ""
+	case newMode == noMode:
+		f.Status, f.NewMode = api.FileDeleted, ""
+	case f.OldPath != "":
+		f.Status = api.FileRenamed
+	}
+	f.ContentID = contentID(f.NewMode, newID)
+}
+
+func contentID(mode, id string) string { return fmt.Sprintf("%.7s-%s", id, mode) }
 
 func splitPatches(all string) (patches []string) {
 	start, end, heading := 0, 0, ""

@@ -111,6 +111,13 @@ func sameContent(pathA, pathB string) bool {
 // with another checkout. Git does not ignore them, since a pattern that ends in "/" matches only a real folder.
 func ignoredLinks(ctx context.Context, g git) ([]string, error) {
 	untracked, err := g.list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, err
+	}
+	return ignoredLinksAmong(ctx, g, untracked)
+}
+
+func ignoredLinksAmong(ctx context.Context, g git, untracked []string) ([]string, error) {
 	links := slices.DeleteFunc(untracked, func(name string) bool {
 		path := filepath.Join(g.dir, name)
 		if _, err := os.Readlink(path); err != nil {
@@ -119,8 +126,8 @@ func ignoredLinks(ctx context.Context, g git) ([]string, error) {
 		target, err := os.Stat(path)
 		return err == nil && !target.IsDir()
 	})
-	if err != nil || len(links) == 0 {
-		return nil, err
+	if len(links) == 0 {
+		return nil, nil
 	}
 	// Ask git about a copy of the ignore files, with real folders in the links' places.
 	dir, err := scratchDir()

@@ -24,29 +24,46 @@ type MergeOptions struct {
 	Env      []string // says who commits
 	// Record, if set, is given what Undo would need, before the target is moved.
 	Record func(Advance) error
+	// Verify, if set, is given the commit that the target is about to move to, and may refuse it.
+	// It is called again, with a new commit, if the target has moved meanwhile.
+	Verify func(ctx context.Context, commit string) error
 }
+
+// Merged is a merge that has succeeded.
+type Merged struct {
+	Text   string // what was done
+	Commit string // where the target is
+}
+
+// ConflictError says that a worktree's work conflicts with its target.
+type ConflictError struct {
+	Files   []string
+	message string
+}
+
+func (e *ConflictError) Error() string { return e.message }
 
 // Merge brings all of a worktree's work, committed or not, into the branch that it came from, and says what
 // it did. The result is built in the object store and the target is then fast-forwarded to it, so a merge
 // that fails has changed nothing. The worktree itself is left for Remove.
-func Merge(ctx context.Context, w api.Worktree, o MergeOptions) (string, error) {
+func Merge(ctx context.Context, w api.Worktree, o MergeOptions) (Merged, error) {
 	c, head, err := openWorktree(ctx, w, o.Env)
 	if err != nil {
-		return "", err
+		return Merged{}, err
 	}
 	m := merger{MergeOptions: o, Checkout: c, w: w, g: in(c.Root, o.Env)}
 	if err := checkVersion(ctx, m.g, w); err != nil {
-		return "", err
+		return Merged{}, err
 	}
 	if err := checkSource(ctx, m.g); err != nil {
-		return "", err
+		return Merged{}, err
 	}
 	if m.w.Branch, err = m.sourceBranch(ctx, head); err != nil {
-		return "", err
+		return Merged{}, err
 	}
 	tip, err := snapshot(ctx, c, o.Env, head)
 	if err != nil {
-		return "", err
+		return Merged{}, err
 	}
 	m.uncommitted = tip != head
 	// A hook may take minutes and rewrite files, so it runs outside the lock and only for a merge that can succeed.
@@ -55,14 +72,14 @@ func Merge(ctx context.Context, w api.Worktree, o MergeOptions) (string, error) 
 		tip, err = o.commitAll(ctx, c, head)
 	}
 	if err != nil {
-		return "", err
+		return Merged{}, err
 	}
 	if p.needless {
-		return fmt.Sprintf("%s already has everything in %s", w.Target, m.w.Branch), nil
+		return Merged{fmt.Sprintf("%s already has everything in %s", w.Target, m.w.Branch), p.target}, nil
 	}
 	result, err := m.land(ctx, tip)
 	if err != nil {
-		return "", err
+		return Merged{}, err
 	}
 	if m.uncommitted && m.g.id(ctx, "HEAD") == head {
 		// A worktree that is kept would otherwise still show this work as uncommitted, and conflict with it later.
@@ -70,9 +87,9 @@ func Merge(ctx context.Context, w api.Worktree, o MergeOptions) (string, error) 
 		_, _ = m.g.run(context.WithoutCancel(ctx), "reset", "--quiet", "--mixed", tip)
 	}
 	if o.Squash {
-		return fmt.Sprintf("squashed %s into %s as %.7s", m.w.Branch, w.Target, result), nil
+		return Merged{fmt.Sprintf("squashed %s into %s as %.7s", m.w.Branch, w.Target, result), result}, nil
 	}
-	return fmt.Sprintf("merged %s into %s as %.7s", m.w.Branch, w.Target, result), nil
+	return Merged{fmt.Sprintf("merged %s into %s as %.7s", m.w.Branch, w.Target, result), result}, nil
 }
 
 // merger is one merge of a worktree.
@@ -171,9 +188,9 @@ func (m merger) plan(ctx context.Context, tip string) (p plan, err error) {
 		if m.uncommitted {
 			steps += " && git add -A && git commit -m 'Work so far'"
 		}
-		return p, fmt.Errorf("%s conflicts with %s in %s; nothing was changed. Run `%s && git merge %s`, resolve the "+
+		return p, &ConflictError{conflicts, fmt.Sprintf("%s conflicts with %s in %s; nothing was changed. Run `%s && git merge %s`, resolve the "+
 			"conflicts, `git add` those files, and merge again",
-			w.Branch, w.Target, some(conflicts), steps, shellquote.Join(w.Target))
+			w.Branch, w.Target, some(conflicts), steps, shellquote.Join(w.Target))}
 	}
 	unlock, err := lock(ctx, m.Common, worktreeList)
 	if err != nil {
@@ -212,16 +229,33 @@ func mergeTree(ctx context.Context, g git, ours, theirs string) (tree string, co
 }
 
 // land brings a commit into the target as that is now, and returns where the target then is.
-func (m merger) land(ctx context.Context, tip string) (result string, err error) {
+func (m merger) land(ctx context.Context, tip string) (string, error) {
+	verified := map[string]string{} // the result for each place that the target has been at
+	for {
+		target, result, moved, err := m.advance(ctx, tip, verified)
+		if moved || err != nil {
+			return result, err
+		}
+		if err := m.Verify(ctx, result); err != nil { // it may take long, so the target is not locked
+			return "", err
+		}
+		verified[target] = result
+	}
+}
+
+// advance builds the result and moves the target to it, unless that result has still to be verified.
+func (m merger) advance(ctx context.Context, tip string, verified map[string]string) (target, result string, moved bool, err error) {
 	unlock, err := lock(ctx, m.Common, branchRef(m.w.Target))
 	if err != nil {
-		return "", err
+		return "", "", false, err
 	}
 	defer unlock()
 	p, err := m.plan(ctx, tip)
 	switch {
 	case err != nil, p.needless:
-		return p.target, err
+		return p.target, p.target, true, err
+	case verified[p.target] != "":
+		result = verified[p.target]
 	case m.Squash:
 		result, err = squash(ctx, m.g, m.MergeOptions, p, tip)
 	case m.g.isAncestor(ctx, p.target, tip):
@@ -229,11 +263,11 @@ func (m merger) land(ctx context.Context, tip string) (result string, err error)
 	default:
 		result, err = commit(ctx, m.g, p.tree, fmt.Sprintf("Merge branch '%s'", m.w.Branch), p.target, tip)
 	}
-	if err != nil {
-		return "", err
+	if err != nil || m.Verify != nil && verified[p.target] == "" {
+		return p.target, result, false, err
 	}
 	a := Advance{Common: m.Common, Branch: m.w.Target, Place: p.place, From: p.target, To: result}
-	return result, a.run(context.WithoutCancel(ctx), m.g, m.Record)
+	return p.target, result, true, a.run(context.WithoutCancel(ctx), m.g, m.Record)
 }
 
 func squash(ctx context.Context, g git, o MergeOptions, p plan, tip string) (string, error) {

@@ -18,8 +18,8 @@ import (
 
 // Options apply to every program that is run under a context.
 type Options struct {
-	// Timeout bounds each run of git or of a hook, and SetupTimeout the set-up command. Zero stands for an hour.
-	Timeout, SetupTimeout time.Duration
+	// Timeout bounds each run of git or of a hook. Zero stands for an hour.
+	Timeout time.Duration
 	// Job is put in their environment, so that EndJob can find them after a crash.
 	Job string
 }
@@ -44,10 +44,6 @@ type limit struct {
 
 func timeLimit(ctx context.Context) limit {
 	return limit{cmp.Or(optionsOf(ctx).Timeout, time.Hour), "timeout"}
-}
-
-func setupLimit(ctx context.Context) limit {
-	return limit{cmp.Or(optionsOf(ctx).SetupTimeout, time.Hour), "setup_timeout"}
 }
 
 const jobVar = "CONSTRUCT_GIT_JOB"
@@ -82,7 +78,7 @@ func command(ctx context.Context, l limit, env []string, name string, args ...st
 	}
 }
 
-// runUserProgram runs a hook or a set-up command, and returns the end of what it printed.
+// runUserProgram runs a hook, and returns the end of what it printed.
 func runUserProgram(cmd *exec.Cmd, finish func(error) error) (printed []byte, err error) {
 	const tail = 1000
 	output, err := cmd.CombinedOutput()

@@ -241,6 +241,8 @@ func (g git) changedFiles(ctx context.Context, from, to string, options ...strin
 // RemoveOptions say how to remove a worktree.
 type RemoveOptions struct {
 	Force bool // even if it holds work that has not landed
+	// TearDown, if set, is called once it is certain that the worktree is to go, and before its work is saved.
+	TearDown func()
 	// Record, if set, is given what Discard needs, once the work is saved and before anything is removed.
 	Record func(Footprint)
 }
@@ -261,6 +263,9 @@ func Remove(ctx context.Context, w api.Worktree, o RemoveOptions) (note string, 
 		return fmt.Sprintf("the folder %s is left as it is, since its files could not be saved: %v", w.Path, err), nil
 	case exists(filepath.Join(m.GitDir, "locked")):
 		return "", api.Errorf(api.Failure, "the worktree %s is locked; run `git worktree unlock` on it first", w.Path)
+	}
+	if o.TearDown != nil && exists(m.Root) {
+		o.TearDown()
 	}
 	if note, err = m.save(ctx); err != nil {
 		return "", fmt.Errorf("the work in %s could not be saved, so nothing was removed (to give it up, remove that "+

@@ -1,0 +1,243 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+
+	"construct/internal/api"
+)
+
+// MaxSnapshotFile is the size in bytes of the largest untracked file that a snapshot holds.
+const MaxSnapshotFile = 32 << 20
+
+const (
+	noMode      = "000000"
+	gitlinkMode = "160000"
+)
+
+// Files is a checkout, opened for taking and comparing snapshots. A snapshot is a tree. Its new objects go to a store
+// outside the repository, so taking one changes nothing there. Its git is sealed.
+type Files struct {
+	Root string
+
+	g        git
+	checkout Checkout
+	worktree *api.Worktree
+	head     string
+}
+
+// WithFiles opens a worktree or, if w is nil, the checkout that dir lies in. The store's parent folder must exist.
+func WithFiles(ctx context.Context, dir string, w *api.Worktree, store string, do func(*Files) error) error {
+	c, head, err := openFiles(ctx, dir, w)
+	if err != nil {
+		return err
+	}
+	if err := os.Mkdir(store, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return sealed(ctx, c, head, func(g git) error {
+		g = g.with("GIT_OBJECT_DIRECTORY="+store,
+			"GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(filepath.Join(c.Common, "objects")))
+		return do(&Files{Root: c.Root, g: g, checkout: c, worktree: w, head: head})
+	})
+}
+
+func openFiles(ctx context.Context, dir string, w *api.Worktree) (c Checkout, head string, err error) {
+	if w != nil {
+		return openWorktree(ctx, *w, nil)
+	}
+	c, head, err = open(ctx, dir, nil)
+	if err == nil && c.Bare {
+		err = api.Errorf(api.Failure, "%s has no working tree, and so no changes; start sessions there with --worktree", dir)
+	}
+	return c, head, err
+}
+
+// refs returns a git that knows the checkout's refs, for commands that only read them.
+func (f *Files) refs() git { return in(f.Root, nil).offline() }
+
+// Base returns the commit that the session's changes are measured against.
+func (f *Files) Base(ctx context.Context) string {
+	if f.worktree == nil {
+		return f.head
+	}
+	return branchPoint(ctx, f.refs(), *f.worktree)
+}
+
+// Snapshot records the files as they are now, apart from ignored ones and nested repositories.
+func (f *Files) Snapshot(ctx context.Context) (string, error) {
+	names, _, err := f.unstaged(ctx)
+	if err != nil {
+		return "", err
+	}
+	return f.stage(ctx, names)
+}
+
+// SnapshotAt is Snapshot for a moment that has just passed. A file that was written since is taken from an earlier
+// snapshot or, if there is none, from the index. So an agent need not wait for the snapshot of its turn's start.
+func (f *Files) SnapshotAt(ctx context.Context, moment time.Time, earlier string) (string, error) {
+	const clockTick = 4 * time.Millisecond // files are stamped by a coarser clock
+	moment = moment.Add(-clockTick)
+	names, _, err := f.unstaged(ctx)
+	if err != nil {
+		return "", err
+	}
+	if earlier == "" {
+		// Staging comes first, so that a file which is written meanwhile counts as written since.
+		if earlier, err = f.g.run(ctx, "write-tree"); err != nil { // the index has conflicts
+			earlier = f.head
+		}
+	}
+	tree, err := f.stage(ctx, names)
+	if err != nil || tree == earlier {
+		return tree, err
+	}
+	changes, err := f.changes(ctx, tree, earlier)
+	if err != nil {
+		return "", err
+	}
+	changes = slices.DeleteFunc(changes, func(c change) bool { return !f.writtenSince(c.path, moment) })
+	if len(changes) == 0 {
+		return tree, nil
+	}
+	if err := f.setEntries(ctx, changes); err != nil {
+		return "", err
+	}
+	return f.g.run(ctx, "write-tree")
+}
+
+// writtenSince reports whether a file, or the folder that it is missing from, has changed since a moment.
+func (f *Files) writtenSince(name string, moment time.Time) bool {
+	var info unix.Stat_t
+	for name != "." && unix.Lstat(filepath.Join(f.Root, name), &info) != nil {
+		name = filepath.Dir(name)
+	}
+	if name == "." && unix.Lstat(f.Root, &info) != nil {
+		return false
+	}
+	return time.Unix(info.Ctim.Unix()).After(moment)
+}
+
+// unstaged lists the files that may differ from the index, and those among them that are untracked.
+func (f *Files) unstaged(ctx context.Context) (all, untracked []string, err error) {
+	var both errgroup.Group
+	both.Go(func() (err error) {
+		all, err = f.g.list(ctx, "diff-files", "--name-only", "-z", "--ignore-submodules=dirty")
+		return err
+	})
+	both.Go(func() (err error) {
+		untracked, err = f.g.list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+		return err
+	})
+	if err := both.Wait(); err != nil {
+		return nil, nil, err
+	}
+	links, err := ignoredLinksAmong(ctx, f.g, slices.Clone(untracked))
+	untracked = slices.DeleteFunc(untracked, func(name string) bool {
+		info, err := os.Lstat(filepath.Join(f.Root, name))
+		return err != nil || info.IsDir() || info.Size() > MaxSnapshotFile || slices.Contains(links, name)
+	})
+	return append(slices.Compact(all), untracked...), untracked, err
+}
+
+func (f *Files) stage(ctx context.Context, names []string) (string, error) {
+	if len(names) > 0 {
+		_, err := f.g.feed(names).run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+		if err != nil {
+			return "", err
+		}
+	}
+	return f.g.run(ctx, "write-tree")
+}
+
+// entry is a file in a tree. The zero value stands for no file.
+type entry struct{ mode, id string }
+
+type change struct {
+	path     string
+	from, to entry
+}
+
+// changes lists the files that differ between two snapshots, apart from submodules.
+func (f *Files) changes(ctx context.Context, from, to string) (changes []change, err error) {
+	if err := checkIDs(from, to); err != nil {
+		return nil, err
+	}
+	out, err := f.g.list(ctx, "diff-tree", "-r", "-z", "--no-renames", from, to)
+	for pair := range slices.Chunk(out, 2) {
+		fields := strings.Fields(strings.TrimPrefix(pair[0], ":"))
+		if len(pair) < 2 || len(fields) < 4 || slices.Contains(fields[:2], gitlinkMode) {
+			continue
+		}
+		c := change{path: pair[1]}
+		if fields[0] != noMode {
+			c.from = entry{fields[0], fields[2]}
+		}
+		if fields[1] != noMode {
+			c.to = entry{fields[1], fields[3]}
+		}
+		changes = append(changes, c)
+	}
+	return changes, err
+}
+
+// OnlyAdds reports whether a snapshot has every file of an earlier one unchanged.
+func (f *Files) OnlyAdds(ctx context.Context, from, to string) bool {
+	changes, err := f.changes(ctx, from, to)
+	return err == nil && !slices.ContainsFunc(changes, func(c change) bool { return c.from != entry{} })
+}
+
+// setEntries gives the index the new side of each change.
+func (f *Files) setEntries(ctx context.Context, changes []change) error {
+	var removed, set []string
+	for _, c := range changes {
+		if c.to == (entry{}) {
+			removed = append(removed, fmt.Sprintf("0 %s\t%s", strings.Repeat("0", len(f.head)), c.path))
+		} else {
+			set = append(set, fmt.Sprintf("%s %s\t%s", c.to.mode, c.to.id, c.path))
+		}
+	}
+	_, err := f.g.feed(append(removed, set...)).run(ctx, "update-index", "--add", "--replace", "-z", "--index-info")
+	return err
+}
+
+// checkIDs keeps a caller's text from being read as an option or a revision.
+func checkIDs(ids ...string) error {
+	for _, id := range ids {
+		if len(id) < 40 || strings.Trim(id, "0123456789abcdef") != "" {
+			return api.Errorf(api.Invalid, "%q is not the id of a snapshot", id)
+		}
+	}
+	return nil
+}
+
+// Compare returns the changes from one snapshot or commit to another.
+func (f *Files) Compare(ctx context.Context, from, to string, o DiffOptions) ([]api.FileDiff, error) {
+	if err := checkIDs(from, to); err != nil {
+		return nil, err
+	}
+	return compare(ctx, f.g, o, from, to)
+}
+
+// Lines returns a file's lines in a snapshot or a commit.
+func (f *Files) Lines(ctx context.Context, snapshot, path string) ([]string, error) {
+	if err := checkIDs(snapshot); err != nil {
+		return nil, err
+	}
+	text, err := f.g.run(ctx, "cat-file", "blob", snapshot+":"+path)
+	if exitedWith(err, 128) {
+		return nil, api.Errorf(api.NotFound, "there is no file %s in %s, or git ignores it", path, f.Root)
+	}
+	return strings.Split(text, "\n"), err
+}
