@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,6 +15,11 @@ type ItemKind string
 const (
 	FailedItem ItemKind = "failed" // a turn or a session failed while nobody looked
 	AnswerItem ItemKind = "answer" // an agent finished while nobody looked
+
+	ReviewItem  ItemKind = "review"  // a worktree has changes that the user has not reviewed
+	CheckItem   ItemKind = "check"   // its check failed
+	DraftsItem  ItemKind = "drafts"  // a reviewing agent's comments wait to be kept or dropped
+	LandingItem ItemKind = "landing" // a landing came back, or a pull request has feedback or is merged
 )
 
 // InboxItem is one thing that waits for the user. Its text is the agents' own: pass it through term.Visible.
@@ -57,7 +63,12 @@ func InboxOf(sessions []Session, queue []Approval) []InboxItem {
 		}))
 	}
 	for _, s := range sessions {
-		if item, waits := sessionItem(s); waits {
+		item, waits := sessionItem(s)
+		// Work to review stands in for its turn's answer, and a failed turn comes before both.
+		if work, hasWork := workItem(s); hasWork && item.Kind != FailedItem {
+			item, waits = work, true
+		}
+		if waits {
 			items = append(items, about(s, item))
 		}
 	}
@@ -82,6 +93,32 @@ func sessionItem(s Session) (_ InboxItem, waits bool) {
 		item.Kind = FailedItem
 	case s.LastTurn == harness.Completed:
 		item.Kind, item.Summary = AnswerItem, s.LastWords
+	}
+	return item, item.Kind != ""
+}
+
+// workItem returns the most pressing thing about a session's changes, unless it is busy with them.
+func workItem(s Session) (_ InboxItem, waits bool) {
+	item := InboxItem{ID: s.ID, Since: s.StateSince}
+	switch pull := s.PullRequest; {
+	case s.Archived || s.Landing.Status.Pending():
+	case s.Turn > 0 && (s.State == harness.Working || s.State == harness.Blocked):
+	case s.Landing.CameBack():
+		item.Kind, item.Since, item.Summary = LandingItem, s.Landing.At, "not landed: "+s.Landing.Detail
+	case pull.State == PullMerged && s.Landing.Status == Landed:
+		item.Kind, item.Summary = LandingItem, fmt.Sprintf("pull request #%d is merged, so it can be archived", pull.Number)
+	case s.Landing.Status == Landed:
+	case s.Check.Status == CheckFailed:
+		item.Kind, item.Since, item.Summary = CheckItem, s.Check.At, "the check failed: "+s.Check.Command
+	case s.Review.Drafts > 0:
+		item.Kind, item.Summary = DraftsItem, fmt.Sprintf("a reviewer's comments to keep or drop: %d", s.Review.Drafts)
+	case pull.State == PullOpen && pull.Feedback > 0:
+		item.Kind, item.Summary = LandingItem, fmt.Sprintf("pull request #%d: %s", pull.Number, pull.Summary())
+	case s.Review.Unreviewed && s.Worktree != nil && s.Added+s.Removed > 0:
+		item.Kind, item.Summary = ReviewItem, fmt.Sprintf("+%d -%d to review", s.Added, s.Removed)
+		if s.Check.Status != "" {
+			item.Summary += ", check " + string(s.Check.Status)
+		}
 	}
 	return item, item.Kind != ""
 }

@@ -1,6 +1,12 @@
 package api
 
-import "time"
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+)
 
 // CheckStatus is how a check stands.
 type CheckStatus string
@@ -93,7 +99,13 @@ type Landing struct {
 	Detail    string        `json:"detail,omitempty"` // the outcome, in words
 	Conflicts []string      `json:"conflicts,omitempty"`
 	Returned  bool          `json:"returned,omitempty"` // the agent has been given the conflict or the failure
+	Outdated  bool          `json:"outdated,omitempty"` // it did not land, and the files have changed since
 	At        time.Time     `json:"at"`
+}
+
+// CameBack reports whether a landing did not happen, and nothing has been changed since.
+func (l Landing) CameBack() bool {
+	return l.Status != "" && l.Status != Landed && !l.Status.Pending() && !l.Outdated
 }
 
 // LandResult is a landing with the end of its check's output.
@@ -101,6 +113,21 @@ type LandResult struct {
 	Session string `json:"session"`
 	Landing
 	Output string `json:"output,omitempty"`
+}
+
+// Report words a landing, with the last lines of a failed check.
+func (r LandResult) Report() string {
+	const mostLines = 20
+	switch {
+	case r.Status == Landed:
+		return "landed: " + r.Detail
+	case r.Status.Pending():
+		return "queued; it lands in " + r.Target + " once its turn has ended"
+	case r.Returned:
+		r.Detail += "; it has gone back to its agent"
+	}
+	lines := strings.FieldsFunc(ansi.Strip(r.Output), func(c rune) bool { return c == '\n' || c == '\r' })
+	return strings.Join(append([]string{"not landed: " + r.Detail}, lines[max(0, len(lines)-mostLines):]...), "\n  ")
 }
 
 // OpenPullRequest pushes a session's branch and opens a pull request, or updates the one that it has.
@@ -124,6 +151,24 @@ type PullRequest struct {
 	Problem  string `json:"problem,omitempty"` // why it could not be read the last time
 }
 
+// Summary words how a pull request stands.
+func (p PullRequest) Summary() string {
+	parts := []string{p.State}
+	if p.Draft {
+		parts = append(parts, "draft")
+	}
+	if p.Checks != "" {
+		parts = append(parts, "checks "+string(p.Checks))
+	}
+	if p.Review != "" {
+		parts = append(parts, strings.ReplaceAll(p.Review, "_", " "))
+	}
+	if p.Feedback > 0 {
+		parts = append(parts, fmt.Sprint(p.Feedback, " to hand to the agent"))
+	}
+	return strings.Join(parts, ", ")
+}
+
 // The states of a pull request.
 const (
 	PullOpen   = "open"
@@ -134,14 +179,16 @@ const (
 // Operations that check and land work. GetCheck returns the latest run, with its output so far if it is running.
 // AwaitLanding waits for the outcome of a landing that was queued. HandConflict first merges the target into the worktree.
 var (
-	RunCheck         = Op[CheckRequest, CheckResult]{Spec{Name: "check.run"}}
-	GetCheck         = Op[Target, CheckResult]{Spec{Name: "check.get"}}
-	HandCheck        = Op[HandRequest, Sent]{Spec{Name: "check.hand"}}
-	PreviewLanding   = Op[PreviewRequest, Preview]{Spec{Name: "land.preview"}}
-	Land             = Op[LandRequest, LandResult]{Spec{Name: "land.queue"}}
-	AwaitLanding     = Op[Target, LandResult]{Spec{Name: "land.await"}}
-	HandConflict     = Op[HandRequest, Sent]{Spec{Name: "land.conflict"}}
-	OpenPull         = Op[OpenPullRequest, PullRequest]{Spec{Name: "pr.open"}}
-	RefreshPull      = Op[HandRequest, PullRequest]{Spec{Name: "pr.refresh"}}
-	HandPullFeedback = Op[HandRequest, Sent]{Spec{Name: "pr.hand"}}
+	RunCheck       = op[CheckRequest, CheckResult]("check.run", Unscoped, Travels, "Run a check")
+	GetCheck       = op[Target, CheckResult]("check.get", Anyone, Travels, "Show the latest check")
+	HandCheck      = op[HandRequest, Sent]("check.hand", People, Travels, "Hand a failed check to the agent")
+	PreviewLanding = op[PreviewRequest, Preview]("land.preview", Anyone, Travels,
+		"Say what a merge or a landing would do")
+	Land             = op[LandRequest, LandResult]("land.queue", Unscoped, Travels, "Queue work for its target")
+	AwaitLanding     = op[Target, LandResult]("land.await", Anyone, Travels, "Wait for a landing")
+	HandConflict     = op[HandRequest, Sent]("land.conflict", People, Travels, "Hand a conflict to the agent")
+	OpenPull         = op[OpenPullRequest, PullRequest]("pr.open", People, Travels, "Push and open a pull request")
+	RefreshPull      = op[HandRequest, PullRequest]("pr.refresh", People, Travels, "Read a pull request now")
+	HandPullFeedback = op[HandRequest, Sent]("pr.hand", People, Travels,
+		"Hand a pull request's feedback to the agent")
 )

@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // DiffRequest says which of a session's changes to show: by default all of them.
 type DiffRequest struct {
@@ -93,8 +96,19 @@ type Comment struct {
 	// Outdated says that the quoted lines have changed or gone. Now holds what stands in their place.
 	Outdated  bool      `json:"outdated,omitempty"`
 	Now       []string  `json:"now,omitempty"`
-	Author    string    `json:"author,omitempty"` // an agent's session or a reviewer's login; empty for the user
+	Author    string    `json:"author,omitempty"` // an agent's session; empty for the user
 	CreatedAt time.Time `json:"created_at"`
+}
+
+// Place writes where a comment is, like "main.go:3-7".
+func (c Comment) Place() string {
+	switch {
+	case c.Line == 0:
+		return c.Path
+	case c.EndLine <= c.Line:
+		return fmt.Sprintf("%s:%d", c.Path, c.Line)
+	}
+	return fmt.Sprintf("%s:%d-%d", c.Path, c.Line, c.EndLine)
 }
 
 // CommentRequest adds a comment. A relative Path starts at the root of the session's checkout.
@@ -149,15 +163,17 @@ type ReviewBadge struct {
 
 // Operations of review. SendComments also ends the round, as MarkReviewed does.
 var (
-	MarkSeen      = Op[SeenRequest, None]{Spec{Name: "review.seen"}}
-	MarkReviewed  = Op[ReviewedRequest, None]{Spec{Name: "review.done"}}
-	ListTurns     = Op[Target, []TurnChanges]{Spec{Name: "review.turns"}}
-	Revert        = Op[RevertRequest, Restored]{Spec{Name: "review.revert"}}
-	Undo          = Op[UndoRequest, Restored]{Spec{Name: "review.undo"}}
-	Redo          = Op[Target, Restored]{Spec{Name: "review.redo"}}
-	AddComment    = Op[CommentRequest, Comment]{Spec{Name: "review.comment"}}
-	ChangeComment = Op[CommentChange, None]{Spec{Name: "review.change"}}
-	ListComments  = Op[CommentsRequest, []Comment]{Spec{Name: "review.list"}}
-	SendComments  = Op[HandRequest, Sent]{Spec{Name: "review.send"}}
-	AskReview     = Op[AskReviewRequest, Session]{Spec{Name: "review.ask"}}
+	MarkSeen     = op[SeenRequest, None]("review.seen", People, Travels, "Mark a file as seen")
+	MarkReviewed = op[ReviewedRequest, None]("review.done", People, Travels, "End a round of review")
+	ListTurns    = op[Target, []TurnChanges]("review.turns", Anyone, Travels,
+		"List the turns whose files were recorded")
+	Revert        = op[RevertRequest, Restored]("review.revert", People, Travels, "Revert a hunk or a file")
+	Undo          = op[UndoRequest, Restored]("review.undo", People, Travels, "Undo turns")
+	Redo          = op[Target, Restored]("review.redo", People, Travels, "Take back an undo or a revert")
+	AddComment    = op[CommentRequest, Comment]("review.comment", Anyone, Travels, "Comment on lines or a file")
+	ChangeComment = op[CommentChange, None]("review.change", People, Travels,
+		"Edit, keep, resolve or drop a comment")
+	ListComments = op[CommentsRequest, []Comment]("review.list", Anyone, Travels, "List the comments")
+	SendComments = op[HandRequest, Sent]("review.send", People, Travels, "Send the open comments to the agent")
+	AskReview    = op[AskReviewRequest, Session]("review.ask", People, Travels, "Start a read-only reviewer")
 )

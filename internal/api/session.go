@@ -70,6 +70,7 @@ type Worktree struct {
 	Repo   string `json:"repo,omitempty"`   // the checkout that it was made from
 	Target string `json:"target,omitempty"` // the branch checked out there at the time
 	Base   string `json:"base,omitempty"`   // the commit that it started at
+	Port   int    `json:"port,omitempty"`   // the first of its ten ports
 }
 
 // Size is a pane's size in cells.
@@ -92,6 +93,10 @@ type CreateRequest struct {
 	Host     string   `json:"host,omitempty"`
 	Worktree bool     `json:"worktree,omitempty"`
 	Branch   string   `json:"branch,omitempty"` // of the worktree
+	// Base is the branch, tag or commit at which the worktree starts. A branch is also its target.
+	Base string `json:"base,omitempty"`
+	// SetupKey is any text by which WatchSetups finds the set-up of this worktree.
+	SetupKey string `json:"setup_key,omitempty"`
 	// CopyChanges brings the checkout's uncommitted work into the worktree.
 	CopyChanges bool          `json:"copy_changes,omitempty"`
 	Size        Size          `json:"size,omitzero"`

@@ -82,7 +82,8 @@ func (r Rules) All() iter.Seq2[harness.Effect, string] {
 
 // Worktree says how worktrees are prepared, and how long git may take.
 type Worktree struct {
-	Setup        string   `toml:"setup"` // a shell command
+	Scripts
+	CheckTimeout Duration `toml:"check_timeout"`
 	SetupTimeout Duration `toml:"setup_timeout"`
 	Timeout      Duration `toml:"timeout"` // of each git command and hook
 }
@@ -128,7 +129,7 @@ func Default() *Config {
 		DefaultHarness: catalog.OfKind(harness.KindShell).ID,
 		History:        History{Lines: 50_000, Size: 32 << 20, Disk: true},
 		Notify:         Notify{Terminal: true},
-		Worktree:       Worktree{SetupTimeout: Duration(time.Hour), Timeout: Duration(10 * time.Minute)},
+		Worktree:       Worktree{CheckTimeout: Duration(time.Hour), SetupTimeout: Duration(time.Hour), Timeout: Duration(10 * time.Minute)},
 		Sandbox:        Sandbox{Network: true},
 	}
 }

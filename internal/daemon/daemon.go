@@ -22,7 +22,6 @@ import (
 	"construct/internal/daemon/loop"
 	"construct/internal/daemon/policy"
 	"construct/internal/daemon/problem"
-	"construct/internal/daemon/project"
 	"construct/internal/daemon/room"
 	"construct/internal/daemon/session"
 	"construct/internal/daemon/tabs"
@@ -54,11 +53,11 @@ type daemon struct {
 	policy    *policy.Service
 	view      *view.Service
 	tabs      *tabs.Service
-	projects  *project.Service
 	hosts     *hosts.Hosts
 	rooms     *room.Service
 	loops     *loop.Service
 	widgets   *widget.Service
+	work
 
 	ops      map[string]handler
 	started  time.Time
@@ -140,17 +139,19 @@ func (d *daemon) startServices(ctx context.Context, o Options) error {
 			return o.Review(ctx, env, cwd, r)
 		},
 	})
-	d.projects = project.New(ctx, project.Options{Dirs: dirs, Config: d.config, Problems: problems, Sessions: sessions})
-	if err := sessions.Load(session.Peers{Approvals: d.approvals, Clients: d.view, Worktrees: d.projects}); err != nil {
+	d.openProjects(ctx, dirs)
+	peers := session.Peers{Approvals: d.approvals, Clients: d.view, Worktrees: d.projects, Prompts: &d.work}
+	if err := sessions.Load(peers); err != nil {
 		return err
 	}
 	d.startTabs(dirs)
 	d.widgets = widget.New(ctx, dirs, sessions)
 	d.policy.Start()
-	d.projects.Start()
+	d.startWork(ctx, dirs)
 	d.loops = loop.Start(ctx, dirs, sessions, problems)
 	d.rooms = room.Start(ctx, dirs, sessions, problems)
 	sessions.Start()
+	d.landings.Start()
 
 	d.hosts = hosts.New(ctx, hosts.Options{
 		Feed: &d.feed, Problems: problems, AuthSock: sessions.AuthSock(), Signal: d.view.SignalFromHost,
@@ -173,7 +174,7 @@ func (d *daemon) reload() {
 
 // flush stores what the services hold only in memory.
 func (d *daemon) flush() error {
-	return errors.Join(d.sessions.Flush(), d.approvals.Flush(), d.policy.Flush(), d.tabs.Flush(), d.projects.Flush())
+	return errors.Join(d.sessions.Flush(), d.approvals.Flush(), d.policy.Flush(), d.tabs.Flush(), d.flushWork())
 }
 
 // restart promises to lose nothing, so it is refused while something cannot be stored.

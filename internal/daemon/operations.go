@@ -21,6 +21,7 @@ func (d *daemon) bindAll() error {
 	d.bindClients()
 	d.bindTabs()
 	d.bindWork()
+	d.bindReview()
 	d.bindRooms()
 	return d.checkBound()
 }
@@ -54,8 +55,12 @@ func (d *daemon) bindSessions() {
 	bind(d, api.DeleteSession, s.Delete)
 	bind(d, api.PruneSessions, s.Prune)
 	bindAction(d, api.MoveSession, s.Move)
-	bindQuery(d, api.GetSession, func(in api.Target) (api.Session, error) { return s.Get(in.Session) })
+	bindQuery(d, api.GetSession, func(in api.Target) (api.Session, error) {
+		d.refreshWork()
+		return s.Get(in.Session)
+	})
 	bindQuery(d, api.ListSessions, func(in api.ListRequest) ([]api.Session, error) {
+		d.refreshWork()
 		d.hosts.Settle()
 		return append(s.List(in.All), d.hosts.Sessions(in.All)...), nil
 	})
@@ -116,7 +121,11 @@ func (d *daemon) bindSessionProcesses() {
 	bind(d, api.Hook, func(ctx context.Context, by access.Caller, in api.HookRequest) (api.Text, error) {
 		out, err := s.Hook(ctx, by, in.HookCall)
 		if err == nil && len(out) == 0 {
-			return d.rooms.SessionHook(by, in), nil
+			reply := d.rooms.SessionHook(by, in)
+			if reply.Text == "" {
+				reply = d.undoNotice(by, in)
+			}
+			return reply, nil
 		}
 		return api.Text{Text: string(out)}, err
 	})
@@ -144,6 +153,7 @@ func (d *daemon) bindClients() {
 		return d.feed.Follow(ctx, nil, send, sources(p, true)...)
 	})
 	bindPeer(d, api.SetView, func(_ context.Context, p *peer, in api.ViewRequest) (api.None, error) {
+		d.refreshWork()
 		p.viewer().SetView(in)
 		p.relay().SetView(in)
 		return api.None{}, nil
@@ -162,9 +172,6 @@ func (d *daemon) bindWork() {
 	bindStream(d, api.WatchWidgets, d.widgets.Watch)
 	bind(d, api.PressWidget, d.widgets.Press)
 	bindAction(d, api.CloseWidget, d.widgets.Close)
-
-	bind(d, api.GetDiff, d.projects.Diff)
-	bind(d, api.Merge, d.projects.Merge)
 
 	bindQuick(d, api.CreateLoop, d.loops.Create)
 	bindQuick(d, api.UpdateLoop, d.loops.Update)

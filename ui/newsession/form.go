@@ -33,6 +33,7 @@ type form struct {
 	at                   int
 
 	draft    string // the key of its prompt among the drafts; empty if it has no prompt
+	setup    string // the end of what its worktree's set-up has printed
 	starting bool
 	problem  string
 }
@@ -151,9 +152,11 @@ func (f *form) start() {
 	}
 	f.starting, f.problem = true, ""
 	delete(st.Drafts, f.draft)
-	release := func() {}
+	var release func()
 	if !req.Worktree { // setting one up may take minutes
 		release = st.HoldKeys()
+	} else {
+		release = f.watchSetup(&req)
 	}
 	create(st, req, place, func(s api.Session, err error) {
 		defer release()
@@ -197,6 +200,7 @@ func (f *form) Draw(c *canvas.Canvas, screen image.Rectangle) {
 	switch {
 	case f.starting && f.worktree == 1:
 		foot = text.Paragraph("◌ Setting up its worktree…", text.Muted, max(1, width-4))
+		foot = append(foot, f.setupRows(max(1, width-4))...)
 	case f.starting:
 		foot = text.Paragraph("◌ Starting…", text.Muted, max(1, width-4))
 	case f.problem != "":

@@ -100,7 +100,7 @@ func secondRow(t text.Theme, e entry, width int) term.Line {
 
 // warningBadges are the marks that stay when a row has no room for the others.
 func warningBadges(t text.Theme, s *api.Session) term.Line {
-	return text.Words(t.ModeBadge(s, true), counted("≠", len(s.Overlap), t.Attention),
+	return text.Words(workMarks(t, s), t.ModeBadge(s, true), counted("≠", len(s.Overlap), t.Attention),
 		counted("⊘", len(s.Contested), t.Attention), counted("@", s.Unread, t.Accent))
 }
 

@@ -155,7 +155,7 @@ func (g *group) uncommittedNote(ctx context.Context, members []api.Session) stri
 	if members[0].Worktree == nil || members[0].Turn > 0 {
 		return ""
 	}
-	diff, err := git.Diff(ctx, g.spec.Cwd, nil)
+	diff, err := git.Diff(ctx, g.spec.Cwd, nil, git.DiffOptions{CountsOnly: true})
 	if err != nil || len(diff.Files) == 0 {
 		return ""
 	}

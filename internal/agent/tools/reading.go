@@ -216,6 +216,7 @@ func (k *Kit) getOutput(ctx context.Context, in outputInput) (Result, error) {
 type diffInput struct {
 	namedOrOwn
 	Path string `json:"path,omitempty" jsonschema:"Only this file or folder, as the list of files names it."`
+	Turn int    `json:"turn,omitempty" jsonschema:"Only what this turn changed."`
 }
 
 func (k *Kit) getDiff(ctx context.Context, in diffInput) (Result, error) {
@@ -223,7 +224,7 @@ func (k *Kit) getDiff(ctx context.Context, in diffInput) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	diff, err := callRetrying(ctx, k, api.GetDiff, api.DiffRequest{Target: target})
+	diff, err := callRetrying(ctx, k, api.GetDiff, api.DiffRequest{Target: target, Turn: in.Turn})
 	if err != nil {
 		return Result{}, err
 	}

@@ -57,8 +57,8 @@ func (r Result) Within(limit int) string {
 
 // All returns every tool.
 func All() []Tool {
-	return slices.Concat(contextTools(), readingTools(), sessionTools(), turnTools(), loopTools(), roomTools(),
-		browserTools())
+	return slices.Concat(contextTools(), readingTools(), sessionTools(), turnTools(), reviewTools(), loopTools(),
+		roomTools(), browserTools())
 }
 
 // ReadOnlyNames names the tools that need no approval.

@@ -141,6 +141,8 @@ func qualify(host string, v any) {
 		qualifyAll(host, v.Rules)
 	case *api.Sent:
 		prefix(&v.Session)
+	case *api.LandResult:
+		prefix(&v.Session)
 	case *api.Result:
 		prefix(&v.RunID)
 	case *harness.Event:

@@ -12,13 +12,13 @@ import (
 func hasWorktree(s api.Session) bool { return s.Worktree != nil }
 
 // groupDiff returns what a group's members have changed in their worktrees, one member after another.
-func (s *Service) groupDiff(ctx context.Context, members []api.Session) (api.Diff, error) {
+func (s *Service) groupDiff(ctx context.Context, members []api.Session, o git.DiffOptions) (api.Diff, error) {
 	all := api.Diff{Files: []api.FileDiff{}}
 	for _, m := range members {
 		if !hasWorktree(m) {
 			continue
 		}
-		diff, err := git.Diff(s.withLimits(ctx, ""), m.Cwd, m.Worktree)
+		diff, err := git.Diff(s.withLimits(ctx, ""), m.Cwd, m.Worktree, o)
 		if err != nil {
 			return all, fmt.Errorf("its member %s: %w", m.ID, err)
 		}

@@ -24,6 +24,8 @@ type job struct {
 	Advancing *git.Advance   `json:"advancing,omitempty"`
 	Removing  *git.Footprint `json:"removing,omitempty"`
 	Worktree  *api.Worktree  `json:"worktree,omitempty"` // that is being removed
+	// Queued marks a step of a landing, which the queue takes again by itself.
+	Queued bool `json:"queued,omitempty"`
 }
 
 type storedJournal struct {
@@ -116,7 +118,7 @@ func (s *Service) recoverJobs() {
 func (s *Service) settle(j job) error {
 	ctx := s.withLimits(s.ctx, j.ID)
 	owner, err := s.Sessions.Get(j.Session)
-	if j.Creating != nil && (err == nil && owner.Worktree != nil || err != nil && s.Sessions.Stored(j.Session)) {
+	if j.Creating != nil && !j.Queued && (err == nil && owner.Worktree != nil || err != nil && s.Sessions.Stored(j.Session)) {
 		return nil // the session has it; what its set-up left running stays
 	}
 	if err := git.EndJob(j.ID); err != nil {
@@ -133,7 +135,7 @@ func (s *Service) settle(j job) error {
 	case j.Advancing != nil:
 		j.Advancing.RemoveLocks(ctx, s.started)
 		landed, err := j.Advancing.Undo(ctx)
-		if err == nil && !landed {
+		if err == nil && !landed && !j.Queued {
 			s.Problems.Add(fmt.Sprintf("the merge of session %s was cut short, and has been undone; merge it again", j.Session))
 		}
 		return err

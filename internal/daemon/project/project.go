@@ -13,9 +13,11 @@ import (
 
 	"construct/harness"
 	"construct/internal/api"
+	"construct/internal/cond"
 	"construct/internal/config"
 	"construct/internal/daemon/access"
 	"construct/internal/daemon/problem"
+	"construct/internal/daemon/scripts"
 	"construct/internal/daemon/session"
 	"construct/internal/sys/git"
 	"construct/internal/sys/paths"
@@ -43,6 +45,13 @@ type Options struct {
 	Config   *config.Live
 	Problems *problem.List
 	Sessions Sessions
+	Scripts  *scripts.Service
+	// StopCheck ends a check that is running in a session's worktree.
+	StopCheck func(id string)
+	// Merged is told of a merge, before the session is cleaned up.
+	Merged func(ctx context.Context, owner api.Session, commit, detail string)
+	// TargetMoved is told of a session whose target has gained commits.
+	TargetMoved func(context.Context, api.Session)
 }
 
 // Service is the sessions' worktrees. Its methods may be called from any goroutine.
@@ -52,12 +61,15 @@ type Service struct {
 	started   time.Time
 	journal   *journal
 	badges    *badges
+	ports     ports
+	refresh   cond.Flag
 	recovered chan struct{} // closed once what the last daemon left half done is settled
 }
 
 // New loads the journal. Call Start once the sessions are loaded.
 func New(ctx context.Context, o Options) *Service {
-	s := &Service{Options: o, ctx: ctx, started: time.Now(), recovered: make(chan struct{})}
+	s := &Service{Options: o, ctx: ctx, started: time.Now(), recovered: make(chan struct{}), refresh: cond.NewFlag()}
+	s.ports.reserved = map[int]bool{}
 	s.journal = openJournal(filepath.Join(o.Dirs.State, "worktrees.json"), o.Problems)
 	s.badges = newBadges(s)
 	return s
@@ -67,12 +79,13 @@ func New(ctx context.Context, o Options) *Service {
 func (s *Service) Start() {
 	s.Sessions.Subscribe("badges", session.Position{}, s.badges.handle)
 	s.Problems.Go("recovering worktrees", s.recoverAndExpire)
+	s.Problems.Go("following targets", s.followTargets)
 }
 
 // withLimits applies the user's time limits to the git commands that are run under a context.
 func (s *Service) withLimits(ctx context.Context, job string) context.Context {
 	c := s.Config.Get().Worktree
-	return git.With(ctx, git.Options{Timeout: time.Duration(c.Timeout), SetupTimeout: time.Duration(c.SetupTimeout), Job: job})
+	return git.With(ctx, git.Options{Timeout: time.Duration(c.Timeout), Job: job})
 }
 
 // begin starts a job that may change a repository. Call finish when it has no step left half done.
@@ -93,16 +106,33 @@ func (s *Service) Create(ctx context.Context, r session.WorktreeRequest, use fun
 	if err != nil {
 		return err
 	}
+	commands, err := s.Scripts.For(r.Cwd)
+	if err != nil {
+		return err
+	}
+	port, release, err := s.reservePorts()
+	if err != nil {
+		return err
+	}
+	defer release()
 	w, cwd, err := git.Create(ctx, git.Request{
 		Cwd: r.Cwd, Dir: filepath.Join(s.Dirs.Data, "worktrees", r.Session), Branch: r.Branch, Name: r.Name,
-		Setup: s.Config.Get().Worktree.Setup, Env: r.Env, Like: r.Like, CopyChanges: r.CopyChanges,
+		Base: r.Base, Env: r.Env, Like: r.Like, CopyChanges: r.CopyChanges,
+		SetUp: func(ctx context.Context, w api.Worktree) error {
+			w.Port = port
+			return s.Scripts.SetUp(ctx, commands.Setup, scripts.Place{Worktree: w, Env: r.Env}, r.SetupKey)
+		},
 		Record: func(f git.Footprint) error {
 			j.Creating = &f
 			return s.journal.record(j)
 		},
 	})
 	if err == nil {
+		w.Port = port
 		err = use(w, cwd)
+	}
+	if err == nil && commands.Withheld.Setup != "" {
+		s.Scripts.SetUpOnceTrusted(commands, r.Session)
 	}
 	if err != nil && j.Creating != nil {
 		if undoErr := git.Discard(context.WithoutCancel(ctx), *j.Creating); undoErr != nil {
@@ -144,30 +174,32 @@ func (s *Service) Remove(ctx context.Context, owner api.Session, force bool) (sa
 	defer s.journal.finish(j)
 	w := *owner.Worktree
 	w.Repo = git.Source(ctx, w)
-	saved, err = git.Remove(ctx, w, git.RemoveOptions{Force: force, Record: func(f git.Footprint) {
-		j.Removing, j.Worktree = &f, &w
-		s.journal.noteSaved(f.Common)
-		_ = s.journal.record(j) // removing frees space, so a full disk does not stop it
-	}})
+	s.StopCheck(owner.ID)
+	var remark string
+	saved, err = git.Remove(ctx, w, git.RemoveOptions{
+		Force:    force,
+		TearDown: func() { remark = s.tearDown(ctx, owner) },
+		Record: func(f git.Footprint) {
+			j.Removing, j.Worktree = &f, &w
+			s.journal.noteSaved(f.Common)
+			_ = s.journal.record(j) // removing frees space, so a full disk does not stop it
+		},
+	})
 	if err != nil {
 		return "", err
 	}
 	s.Sessions.DropWorktree(owner.ID, w)
-	return saved, nil
+	return strings.TrimSpace(saved + "\n" + remark), nil
 }
 
 // Diff returns what a session has changed.
-func (s *Service) Diff(ctx context.Context, _ access.Caller, in api.DiffRequest) (api.Diff, error) {
-	owner, err := s.Sessions.Get(in.Session)
-	if err != nil {
-		return api.Diff{}, err
-	}
+func (s *Service) Diff(ctx context.Context, owner api.Session, o git.DiffOptions) (api.Diff, error) {
 	if members, isGroup := s.Sessions.Members(owner.ID); isGroup && slices.ContainsFunc(members, hasWorktree) {
-		return s.groupDiff(ctx, members)
+		return s.groupDiff(ctx, members, o)
 	}
 	began := time.Now()
-	diff, err := git.Diff(s.withLimits(ctx, ""), owner.Cwd, owner.Worktree)
-	if err == nil && owner.Worktree != nil && !owner.Archived {
+	diff, err := git.Diff(s.withLimits(ctx, ""), owner.Cwd, owner.Worktree, o)
+	if err == nil && o.Path == "" && owner.Worktree != nil && !owner.Archived {
 		s.badges.record(owner, diff, began) // it may have been edited from outside
 	}
 	return diff, err
@@ -207,6 +239,7 @@ func (s *Service) Merge(ctx context.Context, by access.Caller, in api.MergeReque
 		in.Inherit = s.Sessions.Env(owner.ID)
 	}
 	warning := s.unfinishedWarning(owner.ID)
+	s.StopCheck(owner.ID)
 	done, err := git.Merge(ctx, *owner.Worktree, git.MergeOptions{
 		Squash: in.Squash, NoVerify: in.NoVerify, Message: in.Message, Title: owner.Title, Env: in.Inherit,
 		Record: func(a git.Advance) error {
@@ -217,7 +250,9 @@ func (s *Service) Merge(ctx context.Context, by access.Caller, in api.MergeReque
 	if err != nil {
 		return api.Text{}, err
 	}
-	return api.Text{Text: done + "; " + s.cleanUp(context.WithoutCancel(ctx), by, owner) + warning}, nil
+	ctx = context.WithoutCancel(ctx)
+	s.Merged(ctx, owner, done.Commit, done.Text)
+	return api.Text{Text: done.Text + "; " + s.CleanUp(ctx, by, owner) + warning}, nil
 }
 
 func (s *Service) unfinishedWarning(id string) string {
@@ -230,8 +265,8 @@ func (s *Service) unfinishedWarning(id string) string {
 	return ""
 }
 
-// cleanUp archives a merged session and removes its worktree, and says how that went.
-func (s *Service) cleanUp(ctx context.Context, by access.Caller, owner api.Session) string {
+// CleanUp archives a merged session and removes its worktree, and says how that went.
+func (s *Service) CleanUp(ctx context.Context, by access.Caller, owner api.Session) string {
 	const kept = "the worktree is kept, since "
 	if s.occupant(owner) != "" {
 		return fmt.Sprintf(kept+"another session runs in it; `construct delete %s` removes it later", owner.ID)

@@ -77,9 +77,9 @@ func (f *Service) create(ctx context.Context, by access.Caller, req api.CreateRe
 		r.ApprovalMode = api.AlwaysApprove
 	}
 	var worktree *WorktreeRequest
-	if req.Worktree || req.Branch != "" {
+	if req.Worktree || req.Branch != "" || req.Base != "" {
 		worktree = &WorktreeRequest{Cwd: r.Cwd, Branch: req.Branch, Name: cmp.Or(req.Title, r.Harness+"-"+r.ID)}
-		worktree.CopyChanges = req.CopyChanges
+		worktree.CopyChanges, worktree.Base, worktree.SetupKey = req.CopyChanges, req.Base, req.SetupKey
 	}
 	return f.startNew(ctx, r, worktree, startup{inherited: inherited, prompt: req.Prompt, by: by})
 }

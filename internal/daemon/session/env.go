@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"construct/harness"
@@ -52,6 +53,9 @@ func (s *Session) environ(inherited harness.Env, cwd string, resumed bool) (harn
 		widgetsVar+"="+widgets, "CONSTRUCT_AUTO_APPROVE_PATHS="+widgets,
 		"CONSTRUCT_PROJECT_ID="+notes.ProjectID, "CONSTRUCT_GLOBAL_MEMORY_FILE="+notes.Global, "CONSTRUCT_PROJECT_MEMORY_FILE="+notes.Project,
 	)
+	if w := s.snapshot().Worktree; w != nil && w.Port != 0 {
+		env = env.With("CONSTRUCT_PORT", strconv.Itoa(w.Port))
+	}
 	if resumed {
 		env = env.With("CONSTRUCT_RESUME", "1")
 	}

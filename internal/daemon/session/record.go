@@ -131,6 +131,7 @@ type storedWorktree struct {
 	Repo   string `json:"repo,omitempty"`
 	Target string `json:"target,omitempty"`
 	Base   string `json:"base,omitempty"`
+	Port   int    `json:"port,omitempty"`
 }
 
 type removedWorktree struct {

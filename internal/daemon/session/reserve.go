@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"strings"
 	"sync"
 
 	"construct/harness"
@@ -38,7 +39,7 @@ func (s *Session) reserve(action string, check func() error) (release func(), er
 	case s.deleted:
 		return nil, errDeleted
 	case s.reservedFor != "":
-		return nil, api.Errorf(api.Failure, "a %s of session %s is under way; wait for it to finish", s.reservedFor, s.ID)
+		return nil, api.Errorf(api.Failure, "%s of session %s is under way; wait for it to finish", s.reservation(), s.ID)
 	}
 	if err := check(); err != nil {
 		return nil, err
@@ -70,4 +71,12 @@ func (s *Session) whenUnreserved(ctx context.Context, fn func() error) (err erro
 		return waitErr
 	}
 	return err
+}
+
+// reservation names what the session is reserved for, such as "a merge". The caller holds s.mu.
+func (s *Session) reservation() string {
+	if strings.ContainsAny(s.reservedFor[:1], "aeiou") {
+		return "an " + s.reservedFor
+	}
+	return "a " + s.reservedFor
 }

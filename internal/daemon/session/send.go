@@ -22,7 +22,11 @@ func (f *Service) Send(ctx context.Context, by access.Caller, req api.SendReques
 	if err := cmp.Or(err, launch.CheckPrompt(req.Text)); err != nil {
 		return api.Sent{}, err
 	}
-	p := s.newPrompt(req.Text)
+	text, delivered := req.Text, func() {}
+	if RunsAgent(s.snapshot()) {
+		text, delivered = f.peers.Prompts.BeforePrompt(s.ID, req.Text)
+	}
+	p := s.newPrompt(text)
 	for err = errNotRunning; errors.Is(err, errNotRunning); {
 		if s.hasRunner() {
 			if err = s.ensureRunner(ctx, req); err != nil {
@@ -41,6 +45,7 @@ func (f *Service) Send(ctx context.Context, by access.Caller, req api.SendReques
 		s.removePromptFiles([]string{p.Ticket})
 		return api.Sent{}, err
 	}
+	delivered()
 	s.save() // a full disk does not keep a prompt from its agent
 	sent := api.Sent{Session: s.ID, Turn: p.Turn, LineTicket: p.Ticket}
 	if p.Agent {
@@ -181,7 +186,7 @@ func (c *child) ready(o *observer, draft string) (ok bool, why string) {
 	s := c.session
 	switch state := s.Reading.State; {
 	case s.reservedFor != "":
-		return false, "a " + s.reservedFor + " is under way"
+		return false, s.reservation() + " is under way"
 	case s.hasRequest():
 		return false, "it needs a person"
 	case o == nil || !o.turns:

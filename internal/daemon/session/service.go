@@ -68,13 +68,21 @@ type Worktrees interface {
 	Remove(ctx context.Context, s api.Session, force bool) (saved string, err error)
 }
 
+// Prompts adds to an agent's prompt what it has still to be told. It is never called under a session's lock.
+type Prompts interface {
+	// BeforePrompt returns the text to send. Call delivered once that is queued.
+	BeforePrompt(session, prompt string) (text string, delivered func())
+}
+
 // WorktreeRequest describes the worktree that a session needs.
 type WorktreeRequest struct {
-	Session string
-	Cwd     string // a folder in the checkout to branch from
-	Branch  string // if empty, a new one is called after Name
-	Name    string
-	Env     []string
+	Session  string
+	Cwd      string // a folder in the checkout to branch from
+	Branch   string // if empty, a new one is called after Name
+	Name     string
+	Base     string // see api.CreateRequest
+	SetupKey string // likewise
+	Env      []string
 	// Like, if set, is the worktree whose target the new one takes.
 	Like *api.Worktree
 	// CopyChanges brings the checkout's uncommitted work along.
@@ -97,6 +105,7 @@ type Peers struct {
 	Approvals Approvals
 	Clients   Clients
 	Worktrees Worktrees
+	Prompts   Prompts
 }
 
 // Service is every session of one daemon. Its methods may be called from any goroutine.

@@ -22,6 +22,7 @@ var forAgents = strings.Fields(`daemon.status harness.list events search
 	widget.watch widget.press widget.close worktree.diff worktree.merge loop.create loop.list loop.update loop.remove
 	room.join room.leave room.list room.watch room.cap room.history room.hook room.nudge
 	message.send message.receive message.unread lease.claim lease.renew lease.release lease.check lease.list
+	trust.get worktree.setups review.turns review.comment review.list check.run check.get land.preview land.queue land.await
 	drift.note drift.check inbox.list rules.list rules.test rules.suggest`)
 
 func TestEveryOperationIsOpenToAgentsOrRefusedWithAReason(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,6 +31,7 @@ var neverStores = strings.Fields(`daemon.status daemon.stop daemon.restart harne
 	session.explain session.scrollback session.keys session.result session.wait session.output events search
 	approval.list approval.settle client.attach client.watch client.view client.show pane.focus
 	self.identity self.setup self.orders widget.watch worktree.diff loop.list
+	trust.get worktree.setups review.turns review.list check.get land.preview land.await
 	room.list room.watch room.history message.unread lease.check lease.list drift.check
 	inbox.list rules.list rules.test rules.suggest`)
 
@@ -43,6 +45,10 @@ var storesAsAnother = map[string]string{
 	"room.join": "lease.claim", "room.leave": "lease.claim", "room.cap": "lease.claim", "room.hook": "lease.claim",
 	"room.nudge": "lease.claim", "lease.renew": "lease.claim", "lease.release": "lease.claim", "drift.note": "lease.claim",
 	"message.receive": "lease.claim", "approval.reply": "approval.answer", "approval.check": "approval.answer",
+	"review.seen": "review.comment", "review.done": "review.comment", "review.change": "review.comment",
+	"review.send": "session.send", "review.ask": "session.run", "review.redo": "review.undo", "review.revert": "review.undo",
+	"check.run": "review.comment", "check.hand": "session.send", "land.conflict": "session.send",
+	"pr.open": "review.comment", "pr.refresh": "review.comment", "pr.hand": "session.send",
 	"session.seen": "session.edit", "rules.remove": "rules.add",
 }
 
@@ -72,6 +78,41 @@ var attempts = map[string]func(r *rig.Rig, name string) attempt{
 	},
 	"worktree.merge": func(r *rig.Rig, name string) attempt {
 		return attempt{api.MergeRequest{Target: withWork(r, "shell", name)}, func() bool { return r.Git("ls-files", name) != "" }, name}
+	},
+	"land.queue": func(r *rig.Rig, name string) attempt {
+		checked := filepath.Join(r.Home, name+".checked")
+		r.Configure(fmt.Sprintf("[worktree]\ncheck = 'git rev-parse HEAD >>%s'\n", checked))
+		in := api.LandRequest{Target: withWork(r, "shell", name), Squash: true, Keep: true, Message: name}
+		return attempt{in, func() bool {
+			landed := strings.Fields(r.Git("log", "--format=%H", "--grep="+name, "main"))
+			commits, _ := os.ReadFile(checked)
+			if len(landed) > 1 || len(landed) == 1 && !strings.Contains(string(commits), landed[0]) {
+				r.T.Errorf("it landed as %q, and %q was checked", landed, commits)
+			}
+			return len(landed) == 1 && titled(r, name).Landing.Status == api.Landed
+		}, name}
+	},
+	"review.undo": func(r *rig.Rig, name string) attempt {
+		r.Must("run", "--worktree="+name, "--title", name, "exec", "echo one >"+name+"; echo two >main.go")
+		s := titled(r, name)
+		rig.Call(r, api.ListTurns, api.Target{Session: s.ID}) // it waits for the snapshots
+		return attempt{in: api.UndoRequest{Target: api.Target{Session: s.ID}}, done: func() bool {
+			target := api.Target{Session: s.ID}
+			return len(rig.Call(r, api.GetDiff, api.DiffRequest{Target: target}).Files) == 0 &&
+				rig.Call(r, api.ListTurns, target)[0].Undone
+		}}
+	},
+	"review.comment": func(r *rig.Rig, name string) attempt {
+		in := api.CommentRequest{Target: plainShell(r, name), Path: "main.go", Line: 1, Text: name}
+		return attempt{in: in, done: func() bool {
+			return len(rig.Call(r, api.ListComments, api.CommentsRequest{Target: in.Target})) == 1
+		}}
+	},
+	"trust.set": func(r *rig.Rig, name string) attempt {
+		in := api.TrustRequest{Dir: filepath.Join(r.Home, name)}
+		r.Write(filepath.Join(in.Dir, ".construct/config.toml"), "[worktree]\ncheck = 'true'\n")
+		in.Digest = rig.Call(r, api.GetTrust, in).Digest
+		return attempt{in: in, done: func() bool { return rig.Call(r, api.GetTrust, in).Trusted }}
 	},
 	"session.edit": func(r *rig.Rig, name string) attempt {
 		in := api.EditRequest{Target: plainShell(r, name), Pinned: new(true)}

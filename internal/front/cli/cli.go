@@ -103,6 +103,7 @@ Exit status: 0 success, 1 failure or denial, 2 wrong usage, 3 the session needs 
 		{"Talk", a.talkCommands()},
 		{"Approve", a.approvalCommands()},
 		{"Manage", a.manageCommands()},
+		{"Review and land", a.reviewCommands()},
 		{"Work together", slices.Concat(a.workCommands(), a.roomCommands(), a.mcpCommands())},
 		{"Set up and serve", slices.Concat(a.setupCommands(), a.doctorCommands(), a.serveCommands(), a.daemonCommands())},
 	} {

@@ -127,6 +127,7 @@ func (o *createFlags) add(cmd *cobra.Command) {
 	f.StringVar(&o.Host, "host", "", "start it on this `host` from the config")
 	f.StringVar(&o.worktree, "worktree", "", "give it a git worktree of its own, on a new `branch`")
 	f.Lookup("worktree").NoOptDefVal = anyBranch
+	f.StringVar(&o.Base, "base", "", "give it a worktree that starts at this `ref`; a branch is also its target")
 	durationFlag(cmd, &o.Timeout, "timeout", "end it after this long")
 	f.BoolVar(&o.Scope.ReadOnly, "read-only", false, "let it change nothing")
 	f.StringArrayVar(&o.Scope.AllowTools, "allow-tool", nil, "let it use only this `tool`; may be repeated")
@@ -143,7 +144,7 @@ func (o *createFlags) add(cmd *cobra.Command) {
 // request returns what the options ask for, in the caller's folder and environment.
 func (o *createFlags) request(harnessID string, args []string) (req api.CreateRequest, err error) {
 	req = o.CreateRequest
-	req.Harness, req.Args, req.Worktree = harnessID, args, o.worktree != ""
+	req.Harness, req.Args, req.Worktree = harnessID, args, o.worktree != "" || o.Base != ""
 	if o.worktree != anyBranch {
 		req.Branch = o.worktree
 	}

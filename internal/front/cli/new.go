@@ -45,10 +45,13 @@ func (a *app) newCommand() *cobra.Command {
 			return err
 		}
 		req.Watched = true
+		stopShowing := a.showSetup(ctx, &req)
 		s, err := call(ctx, a, api.CreateSession, req)
+		stopShowing()
 		if err != nil {
 			return err
 		}
+		a.noteUntrusted(ctx, s)
 		if noTUI || s.Mode == harness.Headless || !onTerminal() {
 			return a.printText(s.ID)
 		}

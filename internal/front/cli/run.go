@@ -41,8 +41,10 @@ func (a *app) runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		stopShowing := a.showSetup(cmd.Context(), &req)
 		run := api.RunRequest{CreateRequest: req, Key: rand.Text(), Detach: true}
 		started, err := callRetrying(cmd.Context(), a, api.Run, run)
+		stopShowing()
 		switch {
 		case err != nil:
 			return err

@@ -17,7 +17,7 @@ import (
 )
 
 func (a *app) workCommands() []*cobra.Command {
-	return []*cobra.Command{a.diffCommand(), a.mergeCommand(), a.loopCommand(), a.groupRunnerCommand()}
+	return []*cobra.Command{a.loopCommand(), a.groupRunnerCommand()}
 }
 
 func (a *app) mergeCommand() *cobra.Command {
@@ -43,9 +43,11 @@ func (a *app) mergeCommand() *cobra.Command {
 }
 
 func (a *app) diffCommand() *cobra.Command {
+	var req api.DiffRequest
 	var asJSON, stat bool
 	cmd := a.command("diff SESSION", "Show all that a session has changed, committed or not", 1, 1, func(ctx context.Context, args []string) error {
-		diff, err := callRetrying(ctx, a, api.GetDiff, api.DiffRequest{Target: target(args[0])})
+		req.Target = target(args[0])
+		diff, err := callRetrying(ctx, a, api.GetDiff, req)
 		switch {
 		case err != nil:
 			return err
@@ -59,6 +61,9 @@ func (a *app) diffCommand() *cobra.Command {
 		return a.printPatches(diff)
 	})
 	cmd.Flags().BoolVar(&stat, "stat", false, "list the files and their counts alone")
+	cmd.Flags().Var((*turnFlag)(&req.Turn), "turn", "show only what this turn changed")
+	cmd.Flags().BoolVar(&req.SinceReview, "since-review", false, "show only what has changed since the last review")
+	req.Context = cmd.Flags().IntP("unified", "U", 3, "show `N` unchanged lines around each change")
 	return jsonFlag(cmd, &asJSON)
 }
 

@@ -71,6 +71,11 @@ func (c Checkout) Project() string {
 	return strings.TrimSuffix(c.Common, "/.git")
 }
 
+// Tip returns the commit that a branch was last moved to, or nothing if its ref has been packed since.
+func (c Checkout) Tip(branch string) string {
+	return readLine(filepath.Join(c.Common, branchRef(branch)))
+}
+
 // ProjectID names the project in a way that is safe in a file's name, and the same for all of its worktrees.
 func (c Checkout) ProjectID() string {
 	home := c.Project()

@@ -14,7 +14,7 @@ func TestCreateCopiesWhatIsListedAndIgnoredThenSetsUp(t *testing.T) {
 	sh(t, repo, `mkdir build; echo secret >.env; chmod 600 .env; echo x >.env.prod; echo o >build/é; ln -s é build/link; echo n >notes
 		printf '\357\273\277.env*\r\n# comment\r\n!.env.prod\r\nnotes\r\nbuild/' >.worktreeinclude`)
 	w, cwd, err := Create(t.Context(), Request{
-		Cwd: filepath.Join(repo, "src"), Dir: filepath.Join(t.TempDir(), "w"), Name: "s1", Setup: `cat .env "$CONSTRUCT_WORKTREE_SOURCE/notes" >made`,
+		Cwd: filepath.Join(repo, "src"), Dir: filepath.Join(t.TempDir(), "w"), Name: "s1", SetUp: shell(`cat .env "$CONSTRUCT_WORKTREE_SOURCE/notes" >made`),
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -37,7 +37,7 @@ func TestAFailedCreateLeavesNothing(t *testing.T) {
 		r       Request
 		want    string
 	}{
-		{r: Request{Setup: "touch junk; echo no npm >&2; exit 3"}, want: "no npm"},
+		{r: Request{SetUp: shell("touch junk; echo no npm >&2; exit 3")}, want: "no npm"},
 		{r: Request{Branch: "main"}, want: "already checked out"},
 		{r: Request{Branch: "--detach"}, want: "cannot name a branch"},
 		{r: Request{Branch: "a..b"}, want: "cannot name a branch"},

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"construct/internal/api"
+	"construct/internal/sys/textfile"
 )
 
 // Work is what a worktree has that its target lacks.
@@ -17,6 +18,7 @@ type Work struct {
 	Messages    []string       // of its commits, oldest first
 	Changes     []api.FileDiff // without patches
 	Uncommitted []api.FileDiff
+	Merging     bool // a merge is under way in it
 }
 
 // Preview works out what merging the worktree into its target would do. It changes nothing, and runs no merge driver.
@@ -39,7 +41,9 @@ func (f *Files) Preview(ctx context.Context) (w Work, err error) {
 	if err != nil {
 		return w, err
 	}
-	tip, err := internalCommit(ctx, f.g, tree, "Uncommitted work", parentsOf(ctx, refs, f.head)...)
+	parents := parentsOf(ctx, refs, f.head)
+	w.Merging = len(parents) > 1
+	tip, err := internalCommit(ctx, f.g, tree, "Uncommitted work", parents...)
 	if err != nil {
 		return w, err
 	}
@@ -57,11 +61,18 @@ func (f *Files) Preview(ctx context.Context) (w Work, err error) {
 	w.Moved, _ = strconv.Atoi(moved) // it is empty after an error
 	w.Commits, w.Untracked, w.Preview.Uncommitted = len(w.Messages), untracked, len(w.Uncommitted) > 0
 	w.Landed = holds(ctx, f.g, target, tip) ||
-		len(w.Uncommitted) == 0 && f.head != f.worktree.Base && f.g.isAncestor(ctx, f.head, target)
+		len(w.Uncommitted) == 0 && f.committed() && f.g.isAncestor(ctx, f.head, target)
 	if !w.Landed {
 		_, w.Conflicts, mergeErr = mergeTree(ctx, f.g, target, tip)
 	}
 	return w, errors.Join(movedErr, messagesErr, changesErr, uncommittedErr, mergeErr)
+}
+
+// committed reports whether a commit was ever made in the worktree. One that only caught up with its target has none.
+func (f *Files) committed() bool {
+	const longest = 16 << 20
+	log, _ := textfile.Read(filepath.Join(f.checkout.GitDir, "logs", "HEAD"), longest) // without a reflog it cannot tell
+	return strings.Contains(log, "\tcommit")
 }
 
 // Contains reports whether a branch of the repository at dir has a commit.
@@ -114,13 +125,12 @@ func BeginMerge(ctx context.Context, w api.Worktree, message string, env []strin
 }
 
 // Push sends the branch that a worktree is on to the remote that git would choose for it or for its target.
-// It returns the branch and the remote.
-func Push(ctx context.Context, w api.Worktree, env []string) (branch, remote string, err error) {
+func Push(ctx context.Context, w api.Worktree, env []string) (branch string, err error) {
 	g := in(w.Path, env)
 	if branch = g.branch(ctx); branch == "" {
-		return "", "", fmt.Errorf("the worktree %s is on no branch; run `git switch %s` there", w.Path, w.Branch)
+		return "", fmt.Errorf("the worktree %s is on no branch; run `git switch %s` there", w.Path, w.Branch)
 	}
-	remote = "origin"
+	remote := "origin"
 	for _, setting := range []string{"branch." + branch + ".pushRemote", "remote.pushDefault", "branch." + w.Target + ".remote"} {
 		if name, _ := g.run(ctx, "config", setting); name != "" && name != "." {
 			remote = name
@@ -128,11 +138,5 @@ func Push(ctx context.Context, w api.Worktree, env []string) (branch, remote str
 		}
 	}
 	_, err = g.run(ctx, "push", "--quiet", "--set-upstream", "--", remote, branchRef(branch)+":"+branchRef(branch))
-	return branch, remote, err
-}
-
-// RemoteURL returns the address of one of a checkout's remotes, as it is configured.
-func RemoteURL(ctx context.Context, dir, remote string) string {
-	url, _ := in(dir, nil).run(ctx, "config", "remote."+remote+".url") // empty if there is none
-	return url
+	return branch, err
 }

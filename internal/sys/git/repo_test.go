@@ -2,12 +2,14 @@ package git
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"construct/internal/api"
 )
@@ -92,4 +94,19 @@ func wantOutput(t *testing.T, dir, script, want string) {
 func remove(ctx context.Context, w api.Worktree, force bool) error {
 	_, err := Remove(ctx, w, RemoveOptions{Force: force})
 	return err
+}
+
+// shell returns a set-up that runs a script.
+func shell(script string) func(context.Context, api.Worktree) error {
+	return func(ctx context.Context, w api.Worktree) error {
+		var out strings.Builder
+		err := Script{
+			Argv: []string{"sh", "-c", script}, Dir: w.Path, Output: &out, Limit: time.Minute,
+			Env: append(os.Environ(), "CONSTRUCT_WORKTREE_SOURCE="+w.Repo),
+		}.Run(ctx)
+		if err != nil {
+			return fmt.Errorf("%w: %s", err, &out)
+		}
+		return nil
+	}
 }

@@ -43,7 +43,7 @@ func TestRepositoriesAsPeopleKeepThem(t *testing.T) {
 			repo := filepath.Join(origin, "../here")
 			w := newWorktree(t, repo)
 			sh(t, w.Path, c.work)
-			if d, err := Diff(t.Context(), w.Path, &w); err != nil || len(d.Files) != 1 || d.Files[0].Path != c.lands {
+			if d, err := Diff(t.Context(), w.Path, &w, DiffOptions{}); err != nil || len(d.Files) != 1 || d.Files[0].Path != c.lands {
 				t.Errorf("the diff is %+v, %v", d, err)
 			}
 			mergeAndRemove(t, w)
@@ -75,7 +75,7 @@ func TestAWorktreeOnAnotherBranchIsMergedOnlyWithItsOwnCommits(t *testing.T) {
 	_, err := Merge(t.Context(), w, MergeOptions{Title: "work"})
 	wantError(t, err, "is on other", "add x", "git merge construct/s1")
 	sh(t, w.Path, "git merge -q construct/s1")
-	if said, err := Merge(t.Context(), w, MergeOptions{Title: "work"}); err != nil || !strings.HasPrefix(said, "merged other into main") {
+	if said, err := Merge(t.Context(), w, MergeOptions{Title: "work"}); err != nil || !strings.HasPrefix(said.Text, "merged other into main") {
 		t.Errorf("got %q, %v", said, err)
 	}
 	wantOutput(t, repo, "git ls-files x y", "x\ny")
@@ -120,7 +120,7 @@ func TestRemovingSavesEverythingFor14Days(t *testing.T) {
 
 func TestFilesOfTheSetUpAreNotTheSessionsWork(t *testing.T) {
 	t.Parallel()
-	w, _, err := Create(t.Context(), Request{Cwd: newRepo(t), Dir: filepath.Join(t.TempDir(), "w"), Name: "हिन्दी", Setup: "echo x >.env"})
+	w, _, err := Create(t.Context(), Request{Cwd: newRepo(t), Dir: filepath.Join(t.TempDir(), "w"), Name: "हिन्दी", SetUp: shell("echo x >.env")})
 	if err != nil || w.Branch != "construct/हिन्दी" {
 		t.Fatalf("got %+v, %v", w, err)
 	}

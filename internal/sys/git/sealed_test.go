@@ -10,7 +10,7 @@ import (
 // changed lists the files of a checkout's diff.
 func changed(t *testing.T, dir string) string {
 	t.Helper()
-	d, err := Diff(t.Context(), dir, nil)
+	d, err := Diff(t.Context(), dir, nil, DiffOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,7 +54,7 @@ func TestLookingFetchesNothing(t *testing.T) {
 	repo := newRepo(t)
 	sh(t, repo, `git config core.repositoryformatversion 1; git config extensions.partialClone o; git config remote.o.url .
 		git config remote.o.uploadpack 'touch ran; false'; printf '%040d\n' 1 >.git/refs/heads/main`)
-	if _, err := Diff(t.Context(), repo, nil); err == nil || exists(filepath.Join(repo, "ran")) {
+	if _, err := Diff(t.Context(), repo, nil, DiffOptions{}); err == nil || exists(filepath.Join(repo, "ran")) {
 		t.Errorf("got %v, and the program ran: %t", err, exists(filepath.Join(repo, "ran")))
 	}
 }
@@ -83,7 +83,7 @@ func TestAPipeAmongGitsFilesStallsNothing(t *testing.T) {
 	for _, name := range []string{"HEAD", "index"} {
 		repo := newRepo(t)
 		sh(t, repo, "rm .git/"+name+"; mkfifo .git/"+name)
-		if _, err := Diff(t.Context(), repo, nil); err == nil {
+		if _, err := Diff(t.Context(), repo, nil, DiffOptions{}); err == nil {
 			t.Errorf("a pipe for %s went unnoticed", name)
 		}
 	}

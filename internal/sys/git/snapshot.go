@@ -94,7 +94,6 @@ func (f *Files) SnapshotAt(ctx context.Context, moment time.Time, earlier string
 		return "", err
 	}
 	if earlier == "" {
-		// Staging comes first, so that a file which is written meanwhile counts as written since.
 		if earlier, err = f.g.run(ctx, "write-tree"); err != nil { // the index has conflicts
 			earlier = f.head
 		}

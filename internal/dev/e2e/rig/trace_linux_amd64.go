@@ -148,9 +148,10 @@ func (t *tracer) atCall(tid int) {
 	}
 }
 
-// readOnlyGit are the git commands between which a kill finds nothing new.
+// readOnlyGit are the git commands between which a kill finds nothing new. Those that write an index write a copy.
 var readOnlyGit = strings.Fields(`rev-parse symbolic-ref show-ref for-each-ref merge-base rev-list config version status
-	ls-files diff diff-tree diff-files check-attr check-ref-format write-tree commit-tree merge-tree`)
+	ls-files diff diff-tree diff-files check-attr check-ref-format write-tree commit-tree merge-tree
+	cat-file check-ignore update-index`)
 
 // describe names the step that a thread is at, if it is at one.
 func (t *tracer) describe(tid int, regs *unix.PtraceRegs) string {
