@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -26,8 +26,11 @@ type Scripts struct {
 // LoadRepository reads a checkout's commands. It has none if there is no file.
 func LoadRepository(root string) (Scripts, error) {
 	path := filepath.Join(root, RepositoryFile)
+	if info, err := os.Stat(filepath.Dir(path)); err == nil && !info.IsDir() {
+		return Scripts{}, nil
+	}
 	text, err := textfile.Read(path, maxSize)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if errors.Is(err, fs.ErrNotExist) {
 		return Scripts{}, nil
 	}
 	if err != nil {

@@ -96,6 +96,7 @@ func signRows(t text.Theme, width int) (rows []term.Row) {
 		{text.New("⊘", t.Attention), "files that another member of its room wants"},
 		{text.New("@", t.Accent), "unread room messages"},
 		{text.New("≡", text.Muted), "prompts that wait"},
+		{text.New("#", text.Muted), "its pull request; after that or “check”: ✓ passed, ✗ failed, … running, ? stale"},
 	} {
 		meaning := text.Paragraph(sign.meaning, text.Plain, max(1, width-4))
 		rows = append(rows, text.Beside(text.Concat(text.Gap(1), sign.glyph), 4, meaning)...)

@@ -1,13 +1,10 @@
 package project
 
 import (
-	"errors"
-	"fmt"
-	"net"
 	"sync"
-	"syscall"
 
 	"construct/internal/api"
+	"construct/internal/sys/proc"
 )
 
 // Worktrees get blocks of ports from below the range that systems hand out by themselves.
@@ -51,12 +48,8 @@ func (s *Service) reservePorts() (first int, release func(), err error) {
 
 func anyInUse(first int) bool {
 	for port := first; port < first+portsPerWorktree; port++ {
-		l, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
-		if errors.Is(err, syscall.EADDRINUSE) {
+		if proc.PortInUse(port) {
 			return true
-		}
-		if err == nil {
-			_ = l.Close() // nobody has connected
 		}
 	}
 	return false

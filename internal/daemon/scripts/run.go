@@ -78,7 +78,8 @@ func (s *Service) run(ctx context.Context, command string, at Place, setting str
 	}
 	if at.Owner.ID != "" && launch.Adapter(at.Owner.Harness).Kind == harness.KindSandbox {
 		home := filepath.Join(s.Dirs.Session(at.Owner.ID), "harness", "home")
-		argv = append([]string{keeper.Self(s.Dirs), "__sandbox", "--shell=/bin/sh", "--home=" + home, "--"}, argv...)
+		sandbox := []string{keeper.Self(s.Dirs), "__sandbox", "--no-terminal", "--shell=/bin/sh", "--home=" + home, "--"}
+		argv = append(sandbox, argv...)
 		env = env.Merge(s.Dirs.Env()...)
 	}
 	return git.Script{

@@ -19,7 +19,7 @@ func awaitCheck(r *rig.Rig, id string, status api.CheckStatus) {
 	r.AwaitSession(id, "a check that is "+string(status), func(s api.Session) bool { return s.Check.Status == status })
 }
 
-func awaitFile(r *rig.Rig, path, text string) {
+func awaitInFile(r *rig.Rig, path, text string) {
 	r.T.Helper()
 	rig.Await(r.T, text+" in "+path, func() (bool, string) {
 		got, _ := os.ReadFile(path)
@@ -61,9 +61,9 @@ func TestALandingIsCheckedAgainWhenTheTargetMovesOrTheDaemonDies(t *testing.T) {
 	s := r.Session(r.Shell("--worktree"))
 	r.Write(filepath.Join(s.Cwd, "work"), "w\n")
 	wait := r.Start(r.Command("land", s.ID))
-	awaitFile(r, log, "main.go work\n")
+	awaitInFile(r, log, "main.go work\n")
 	r.CrashDaemon()
-	awaitFile(r, log, "main.go work\nmain.go work\n")
+	awaitInFile(r, log, "main.go work\nmain.go work\n")
 	r.Write("moved", "m\n")
 	r.Git("add", "moved")
 	r.Git("commit", "-qm", "moved")
@@ -186,7 +186,7 @@ func TestARepositorysCommandsRunOnlyOnceTrusted(t *testing.T) {
 		t.Fatal("a command ran before it was trusted")
 	}
 	r.Must("approve", request.ID)
-	awaitFile(r, log, fmt.Sprintln("up", first.Worktree.Port))
+	awaitInFile(r, log, fmt.Sprintln("up", first.Worktree.Port))
 
 	r.Write(filepath.Join(first.Cwd, ".construct/config.toml"), "[worktree]\nsetup = 'exit 1'\ncheck = 'echo planted'\n")
 	second := r.Session(r.Shell("--worktree", "--cwd", first.Cwd))
@@ -199,7 +199,7 @@ func TestARepositorysCommandsRunOnlyOnceTrusted(t *testing.T) {
 		t.Errorf("the ports are %d apart", apart)
 	}
 	r.Must("delete", second.ID)
-	awaitFile(r, log, fmt.Sprintln("down", second.Worktree.Port))
+	awaitInFile(r, log, fmt.Sprintln("down", second.Worktree.Port))
 
 	r.Write(".construct/config.toml", config+"check = 'echo changed'\n")
 	r.Refused(3, "construct trust", "check", first.ID)

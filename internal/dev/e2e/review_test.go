@@ -13,14 +13,6 @@ import (
 	"construct/internal/dev/e2e/rig"
 )
 
-// smithInRepository returns a rig in a repository, whose smith sessions talk to a scripted model.
-func smithInRepository(t *testing.T) (*rig.Rig, *model.Server) {
-	r, m := rigInRepository(t), model.Start(t)
-	r.Setenv("ANTHROPIC_BASE_URL", m.URL)
-	r.Setenv("ANTHROPIC_API_KEY", smithKey)
-	return r, m
-}
-
 // worker starts smith in a worktree, where it may do anything.
 func worker(r *rig.Rig, title string) api.Session {
 	id := r.NewSession("--worktree", "--title", title, "smith")
@@ -134,7 +126,7 @@ func TestAProgramThatWritesAtOnceHasItsTurnRecorded(t *testing.T) {
 	t.Parallel()
 	r := rigInRepository(t)
 	r.Write("mine", "m\n")
-	r.Must("run", "--title", "quick", "exec", "echo x >made; rm main.go")
+	r.Must("run", "--title", "quick", "shell", "echo x >made; rm main.go")
 	if done := r.Must("undo", "quick"); done != "undid turn 1; 2 files changed\n  made\n  main.go" {
 		t.Errorf("it said %q", done)
 	}

@@ -93,7 +93,7 @@ var attempts = map[string]func(r *rig.Rig, name string) attempt{
 		}, name}
 	},
 	"review.undo": func(r *rig.Rig, name string) attempt {
-		r.Must("run", "--worktree="+name, "--title", name, "exec", "echo one >"+name+"; echo two >main.go")
+		r.Must("run", "--worktree="+name, "--title", name, "shell", "echo one >"+name+"; echo two >main.go")
 		s := titled(r, name)
 		rig.Call(r, api.ListTurns, api.Target{Session: s.ID}) // it waits for the snapshots
 		return attempt{in: api.UndoRequest{Target: api.Target{Session: s.ID}}, done: func() bool {

@@ -28,6 +28,7 @@ func (a *app) sandboxCommands() []*cobra.Command {
 	outside.Flags().StringVar(&request.Shell, "shell", "", "")
 	outside.Flags().StringVar(&request.Home, "home", "", "")
 	outside.Flags().StringArrayVar(&request.AddDirs, "add-dir", nil, "")
+	outside.Flags().BoolVar(&request.NoTerminal, "no-terminal", false, "")
 	outside.Flags().BoolVar(&request.ReadOnly, "read-only", false, "")
 
 	inside := a.command(sandbox.EnterCommand, "", 1, -1, func(_ context.Context, args []string) error { return sandbox.Enter(args) })

@@ -155,7 +155,7 @@ func parseDiff(out string, whole bool) []api.FileDiff {
 			f.OldPath, f.Path = next(), next()
 		}
 		if fields := raw[f.Path]; fields != nil {
-			describe(&f, fields[0], fields[1], fields[3])
+			describe(&f, fields[0], fields[1])
 		}
 		files = append(files, f)
 	}
@@ -165,16 +165,18 @@ func parseDiff(out string, whole bool) []api.FileDiff {
 	}
 	for i, patch := range patches[:min(len(patches), len(files))] {
 		files[i].Patch, files[i].Hunks, files[i].Truncated = patch, parseHunks(patch), false
-		// Git hashes a file that is not staged only for its patch.
-		if _, ids, ok := strings.Cut(patch, "\nindex "); ok {
-			_, id, _ := strings.Cut(ids, "..")
+		// Git hashes a file that is not staged only for its patch, whose index line is missing if the content is the same.
+		if at := strings.LastIndex(patch, "\nindex "); at >= 0 {
+			_, id, _ := strings.Cut(patch[at:], "..")
 			files[i].ContentID = contentID(files[i].NewMode, id)
+		} else if fields := raw[files[i].Path]; fields != nil {
+			files[i].ContentID = contentID(files[i].NewMode, fields[2])
 		}
 	}
 	return files
 }
 
-func describe(f *api.FileDiff, oldMode, newMode, newID string) {
+func describe(f *api.FileDiff, oldMode, newMode string) {
 	f.Status, f.OldMode, f.NewMode = api.FileModified, oldMode, newMode
 	switch {
 	case oldMode == noMode:
@@ -184,7 +186,6 @@ func describe(f *api.FileDiff, oldMode, newMode, newID string) {
 	case f.OldPath != "":
 		f.Status = api.FileRenamed
 	}
-	f.ContentID = contentID(f.NewMode, newID)
 }
 
 func contentID(mode, id string) string { return fmt.Sprintf("%.7s-%s", id, mode) }

@@ -151,13 +151,34 @@ func (f *Files) unstaged(ctx context.Context) (all, untracked []string, err erro
 }
 
 func (f *Files) stage(ctx context.Context, names []string) (string, error) {
-	if len(names) > 0 {
-		_, err := f.g.feed(names).run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-		if err != nil {
-			return "", err
+	var gone, rest []string
+	for _, name := range names {
+		if f.behindLink(name) { // git refuses to look at such a path
+			gone = append(gone, name)
+		} else {
+			rest = append(rest, name)
 		}
 	}
+	update := func(names []string, options ...string) (err error) {
+		if len(names) > 0 {
+			_, err = f.g.feed(names).run(ctx, slices.Concat([]string{"update-index"}, options, []string{"-z", "--stdin"})...)
+		}
+		return err
+	}
+	if err := errors.Join(update(gone, "--force-remove"), update(rest, "--add", "--remove", "--replace")); err != nil {
+		return "", err
+	}
 	return f.g.run(ctx, "write-tree")
+}
+
+// behindLink reports whether a symbolic link has taken the place of one of a file's folders.
+func (f *Files) behindLink(name string) bool {
+	for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+		if _, err := os.Readlink(filepath.Join(f.Root, dir)); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // entry is a file in a tree. The zero value stands for no file.

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 )
 
 const (
@@ -162,8 +163,10 @@ func Enter(argv []string) error {
 	}
 	// Nothing in here could continue the program itself after Ctrl+Z.
 	signal.Ignore(syscall.SIGTTOU, syscall.SIGTSTP)
-	if err := errors.Join(unix.Setpgid(0, 0), unix.IoctlSetPointerInt(0, unix.TIOCSPGRP, os.Getpid())); err != nil {
-		return fmt.Errorf("taking the terminal: %w", err)
+	if term.IsTerminal(0) { // a check has none
+		if err := errors.Join(unix.Setpgid(0, 0), unix.IoctlSetPointerInt(0, unix.TIOCSPGRP, os.Getpid())); err != nil {
+			return fmt.Errorf("taking the terminal: %w", err)
+		}
 	}
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTTOU) // a caught signal is reset by exec
 	return fmt.Errorf("starting %s: %w", path, syscall.Exec(path, argv, os.Environ()))

@@ -68,8 +68,12 @@ func (b box) removeLater(name string) (*os.File, error) {
 func (b box) emptyDir() string { return filepath.Join(filepath.Dir(b.Home), "empty") }
 
 func (b box) containerArgs(name string, uid, gid int) []string {
+	tty := "--tty"
+	if b.NoTerminal {
+		tty = "--tty=false"
+	}
 	args := []string{
-		"run", "--rm", "--interactive", "--tty", "--init", "--name=" + name,
+		"run", "--rm", "--interactive", tty, "--init", "--name=" + name,
 		// The usual Ctrl+P, Ctrl+Q holds back every Ctrl+P, and docker has no way to say none.
 		"--detach-keys=ctrl-^,ctrl-^,ctrl-^",
 		"--read-only", "--tmpfs=/tmp:rw,exec,mode=1777", "--cap-drop=ALL", "--security-opt=no-new-privileges",

@@ -21,12 +21,13 @@ const home = "/home/sandbox"
 
 // Request says what to confine. The program starts in the current folder.
 type Request struct {
-	Argv     []string // empty for a shell
-	Shell    string   // the user's
-	Home     string   // the folder to use as the private home
-	AddDirs  []string
-	Withheld []string // further variables that point outside the sandbox
-	ReadOnly bool     // the current folder and AddDirs are shown but not writable
+	Argv       []string // empty for a shell
+	Shell      string   // the user's
+	Home       string   // the folder to use as the private home
+	AddDirs    []string
+	Withheld   []string // further variables that point outside the sandbox
+	ReadOnly   bool     // the current folder and AddDirs are shown but not writable
+	NoTerminal bool     // it runs as a script
 }
 
 // Run runs the program on this process's terminal and returns its exit status.
