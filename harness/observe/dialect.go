@@ -158,8 +158,9 @@ func (d Dialect) resumable(spec harness.Spec) bool {
 
 // CallNames are a CLI's names for the tools whose input has the commonly named fields.
 type CallNames struct {
-	Shell, Fetch, Question string
-	Writers, Readers       []string
+	Shell, Fetch, Question, Plan string
+	Accepts                      []harness.Option // the ways to accept a plan
+	Writers, Readers             []string
 }
 
 // Describe is a Dialect.Request.
@@ -177,6 +178,8 @@ func (n CallNames) Describe(spec harness.Spec, call harness.Event) harness.Reque
 		return r.Running(in.Command).In(spec, in.Dir)
 	case call.Name == n.Question:
 		return r.Asking(harness.ReadQuestions(call.Input))
+	case call.Name == n.Plan:
+		return r.Proposing("", n.Accepts...)
 	case call.Name == n.Fetch:
 		r.URL = in.URL
 	case slices.Contains(n.Writers, call.Name):

@@ -110,7 +110,7 @@ func (a *Agent) offer(detail string) offer {
 	if !ok {
 		call, ok = a.recordedCall(lines)
 	}
-	if ok {
+	if ok && !call.ForUser() { // the keys of this dialog answer no question and no plan
 		o.request, o.call, o.identity = call, call.Key, "call "+call.Key
 		return o
 	}
@@ -234,6 +234,7 @@ func (a *Agent) raise(o offer) {
 	if recorded && o.request.Kind == harness.EditRequest { // a call before it may have changed the file since
 		o.request = a.describe(harness.ToolCalled(o.call, o.request.Tool, o.request.Input))
 	}
+	o.request = a.withPlan(o.request)
 	o.request.Key = a.mem.DialogKey
 	ctx, cancel := context.WithCancel(a.ctx)
 	d := &dialog{offer: o, opened: a.sighting.since, cancel: cancel}
@@ -249,7 +250,8 @@ func (a *Agent) raise(o offer) {
 
 // answer presses the key for a decision, provided that the dialog on the screen is still the one that was decided.
 func (a *Agent) answer(ctx context.Context, d *dialog, decision harness.Decision) {
-	if d.request.Kind == harness.QuestionRequest && decision.Verdict != harness.Withdrawn {
+	form := d.request.Kind == harness.QuestionRequest || d.request.Kind == harness.PlanRequest
+	if form && !d.request.InPane && decision.Verdict != harness.Withdrawn {
 		a.fill(ctx, d, decision)
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"construct/harness"
+	"construct/harness/files"
 	"construct/keymap"
 )
 
@@ -26,9 +27,50 @@ type Form struct {
 	Review string
 	// Dismiss closes the form unanswered.
 	Dismiss string
+	// Plan is for a CLI that has a dialog for plans too.
+	Plan *PlanForm
 }
 
-// formShown returns the recorded call whose first question is on the screen, in a form that nobody has touched.
+// PlanForm is how a CLI's dialog for a plan is answered.
+type PlanForm struct {
+	// Shows is what the screen shows while the dialog is open.
+	Shows string
+	// Accept returns the key for one of the request's ways to accept.
+	Accept func(r harness.Request, way int) string
+	// Revise returns the keys that lead to the field for feedback, which Enter then sends.
+	Revise func(r harness.Request) []string
+	// Path returns the plan's file, for a call that does not hold its text.
+	Path func(c Conversation, call harness.Request) string
+}
+
+// marker is what the screen shows while the request's dialog is open.
+func (f *Form) marker(r harness.Request) string {
+	if r.Kind == harness.PlanRequest {
+		return f.Plan.Shows
+	}
+	return f.Start
+}
+
+// showsForm reports whether the dialog of a question or a plan is on the screen as it first opens.
+func (a *Agent) showsForm(r harness.Request) bool {
+	if r.Kind == harness.PlanRequest {
+		return a.dialect.Form.Plan != nil && strings.Contains(a.screen.text, a.dialect.Form.Plan.Shows)
+	}
+	return len(r.Questions) > 0 && a.showsQuestion(r.Questions[0])
+}
+
+// withPlan reads the text of a plan that its call lacks.
+func (a *Agent) withPlan(r harness.Request) harness.Request {
+	if r.Kind != harness.PlanRequest || r.Plan != "" || a.dialect.Form.Plan.Path == nil {
+		return r
+	}
+	text := files.Head(a.dialect.Form.Plan.Path(Conversation{a.mem.ID, a.mem.Path}, r))
+	r = r.Proposing(string(text), r.Accepts...)
+	r.InPane = len(text) == 0 // nobody should accept what they cannot read
+	return r
+}
+
+// formShown returns the recorded call whose plan or first question is on the screen, in a form that nobody has touched.
 func (a *Agent) formShown() (o offer, ok bool) {
 	if a.dialect.Form == nil {
 		return o, false
@@ -37,7 +79,7 @@ func (a *Agent) formShown() (o offer, ok bool) {
 		return d.offer, true
 	}
 	for _, call := range a.calls {
-		if len(call.Questions) > 0 && a.showsQuestion(call.Questions[0]) && call.Key != a.mem.TouchedForm {
+		if a.showsForm(call) && call.Key != a.mem.TouchedForm {
 			o = offer{request: call, call: call.Key, identity: "call " + call.Key}
 			// Keys would mean something else after the person's own.
 			if typedAt, _ := a.typing.lastKey(); a.sighting.identity == o.identity && typedAt.After(a.sighting.since) {
@@ -66,7 +108,7 @@ func (a *Agent) fill(ctx context.Context, d *dialog, decision harness.Decision) 
 		for _, e := range events {
 			typed := false
 			a.await(ctx, answerTime, func() bool {
-				if !strings.Contains(a.screen.text, form.Start) { // it may be in the middle of a redraw
+				if !strings.Contains(a.screen.text, form.marker(d.request)) { // it may be in the middle of a redraw
 					return false
 				}
 				typedAt, _ := a.typing.lastKey()
@@ -79,6 +121,10 @@ func (a *Agent) fill(ctx context.Context, d *dialog, decision harness.Decision) 
 			a.await(ctx, formGap, func() bool { return false })
 		}
 		return true
+	}
+	if d.request.Kind == harness.PlanRequest {
+		press(form.Plan.keys(d.request, decision)...)
+		return
 	}
 	if !decision.Allowed() {
 		press(keymap.Typed(form.Dismiss)...)
@@ -101,12 +147,23 @@ func (a *Agent) fill(ctx context.Context, d *dialog, decision harness.Decision) 
 func (f *Form) keys(q harness.Question, answer harness.Answer) []keymap.Event {
 	if answer.Text != "" {
 		before, after := f.Write(q)
-		text := keymap.Event{Kind: keymap.PasteEvent, Text: strings.Join(strings.Fields(answer.Text), " ")}
-		return slices.Concat(keymap.Typed(before...), []keymap.Event{text}, keymap.Typed(after...))
+		return slices.Concat(keymap.Typed(before...), pastedLine(answer.Text), keymap.Typed(after...))
 	}
 	var numbers []string
 	for _, label := range answer.Labels {
 		numbers = append(numbers, strconv.Itoa(harness.OptionIndex(q.Options, label)+1))
 	}
 	return keymap.Typed(f.Choose(q, numbers)...)
+}
+
+func (f *PlanForm) keys(r harness.Request, d harness.Decision) []keymap.Event {
+	if d.Allowed() {
+		return keymap.Typed(f.Accept(r, d.Accepted(r)))
+	}
+	return slices.Concat(keymap.Typed(f.Revise(r)...), pastedLine(d.DenialOf(r)), keymap.Typed("Enter"))
+}
+
+// pastedLine pastes text as one line, since a form's fields take no more.
+func pastedLine(text string) []keymap.Event {
+	return []keymap.Event{{Kind: keymap.PasteEvent, Text: strings.Join(strings.Fields(text), " ")}}
 }

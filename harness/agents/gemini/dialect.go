@@ -31,7 +31,8 @@ func Dialect() observe.Dialect {
 				"tmp/"+cmp.Or(known.Projects[files.RealCwd(spec)], "*")+"/chats/session-*.jsonl"))
 		},
 		Request: observe.CallNames{
-			Shell: "run_shell_command", Question: "ask_user", Writers: []string{"write_file", "replace"},
+			Shell: "run_shell_command", Question: "ask_user", Plan: "exit_plan_mode", Accepts: accepts,
+			Writers: []string{"write_file", "replace"},
 			Readers: []string{"read_file", "list_directory", "glob", "grep_search"},
 		}.Describe,
 		Form: form,

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/jsonc"
@@ -36,22 +35,4 @@ func bindings(spec harness.Spec) observe.Bindings {
 		return bound
 	}
 	return observe.Bindings{Submit: keysOf("input.submit", "enter"), Clear: keysOf("edit.clear", "ctrl+c")}
-}
-
-var form = &observe.Form{
-	Start: "│ Answer Questions",
-	Choose: func(q harness.Question, numbers []string) []string {
-		if q.Multiple {
-			// After the options come "All of the above", the user's own text, and "Done", which Up from the first
-			// reaches.
-			last, _ := strconv.Atoi(numbers[len(numbers)-1]) // it is a number
-			return slices.Concat(numbers, slices.Repeat([]string{"Up"}, last), []string{"Enter"})
-		}
-		return numbers
-	},
-	Write: func(q harness.Question) (before, after []string) {
-		return slices.Repeat([]string{"Down"}, len(q.Options)), []string{"Enter"}
-	},
-	Review:  "Review your answers",
-	Dismiss: "Escape",
 }

@@ -46,7 +46,7 @@ func Dialect() observe.Dialect {
 			return summary.Title
 		},
 		Request: observe.CallNames{
-			Shell: "run_terminal_command", Fetch: "web_fetch", Question: "ask_user_question",
+			Shell: "run_terminal_command", Fetch: "web_fetch", Question: "ask_user_question", Plan: planTool,
 			Writers: []string{"write", "search_replace"}, Readers: []string{"read_file", "grep", "list_dir"},
 		}.Describe,
 		Form: form,
@@ -68,6 +68,7 @@ type reader struct {
 type update struct {
 	SessionUpdate, Type, Status, Description, Message, Reason string
 	Content                                                   struct{ Text string }
+	ToolCallID, Title                                         string
 	StopReason                                                string `json:"stop_reason"`
 	Child                                                     string `json:"child_session_id"`
 	Usage                                                     struct{ InputTokens, OutputTokens, CachedReadTokens int64 }
@@ -107,6 +108,9 @@ func (g *reader) Read(line []byte) (entry observe.Entry, ok bool) {
 		}
 		entry.Children = []observe.Child{{Subagent: child}}
 	case r.Method == "session/update":
+		if u.SessionUpdate == "tool_call" && u.Title == planTool { // with no input, it is an event only at its end
+			entry.Asks = []harness.Event{harness.ToolCalled(u.ToolCallID, planTool, nil)}
+		}
 		entry.Events = append(g.updates.Add(r.Params.Update), harness.Filled(r.Params.Meta.TotalTokens, 0))
 	}
 	return entry, true

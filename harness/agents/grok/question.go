@@ -2,6 +2,7 @@ package grok
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -9,6 +10,8 @@ import (
 	"construct/harness/observe"
 	"construct/harness/stdio"
 )
+
+const planTool = "exit_plan_mode"
 
 var form = &observe.Form{
 	Start: "┃",
@@ -26,6 +29,14 @@ var form = &observe.Form{
 	},
 	Write:   func(harness.Question) (before, after []string) { return []string{"z"}, []string{"Enter"} },
 	Dismiss: "X",
+	Plan: &observe.PlanForm{
+		Shows:  "Waiting on plan approval",
+		Accept: func(harness.Request, int) string { return "a" },
+		Revise: func(harness.Request) []string { return []string{"s"} },
+		Path: func(c observe.Conversation, _ harness.Request) string {
+			return filepath.Join(filepath.Dir(c.Path), "plan.md")
+		},
+	},
 }
 
 // extension reads the requests with which Grok asks questions and shows a plan.
@@ -37,7 +48,7 @@ func extension(method string, params json.RawMessage) (r harness.Request, reply 
 	case "_x.ai/exit_plan_mode":
 		var in struct{ PlanContent string }
 		stdio.Decode(params, &in)
-		return harness.NewRequest("exit_plan_mode", params).Proposing(in.PlanContent), func(d harness.Decision) any {
+		return harness.NewRequest(planTool, params).Proposing(in.PlanContent), func(d harness.Decision) any {
 			if d.Allowed() {
 				return map[string]string{"outcome": "approved"}
 			}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
-	"slices"
-	"strconv"
 
 	"construct/harness"
 	"construct/harness/files"
@@ -123,47 +121,4 @@ func (e loopEvent) events() []harness.Event {
 		return []harness.Event{harness.Thought(e.Part.Think)}
 	}
 	return nil
-}
-
-// describe returns the request for a call, whose input is what Kimi's own dialog shows of it.
-func describe(spec harness.Spec, call harness.Event) harness.Request {
-	var in struct {
-		Command, Cwd, URL, Path, Before, After string
-		Content                                *string
-	}
-	stdio.Decode(call.Input, &in)
-	switch r := harness.NewRequest(call.Name, call.Input); {
-	case call.Name == questionTool:
-		return r.Asking(harness.ReadQuestions(call.Input))
-	case in.Command != "":
-		return r.Running(in.Command).In(spec, in.Cwd)
-	case in.Before != in.After:
-		return r.Replacing(spec, in.Path, harness.Replacement{Old: in.Before, New: in.After})
-	case in.Content != nil:
-		return r.Writing(spec, in.Path, *in.Content)
-	default:
-		r.URL, r.Reads = in.URL, slices.Contains(toolset.Reading, call.Name)
-		return r.Naming(spec, in.Path)
-	}
-}
-
-const questionTool = "AskUserQuestion"
-
-var form = &observe.Form{
-	Start: "\n  question\n",
-	Choose: func(q harness.Question, numbers []string) []string {
-		if q.Multiple {
-			return append(numbers, "Tab")
-		}
-		return numbers
-	},
-	Write: func(q harness.Question) (before, after []string) {
-		after = []string{"Enter"}
-		if q.Multiple {
-			after = append(after, "Tab")
-		}
-		return []string{strconv.Itoa(len(q.Options) + 1)}, after
-	},
-	Review:  "Ready to submit",
-	Dismiss: "Escape",
 }

@@ -141,15 +141,22 @@ func TestTheChatAnswersQuestions(t *testing.T) {
 
 func TestPlansAreAnsweredFromTheQueue(t *testing.T) {
 	eachMode(t, func(t *testing.T, a *tuiAgent) {
-		if a.cli.id != "claude" && !a.headless() { // whose plans wait in the pane
+		if !a.offers(harness.CanAnswer) {
 			return
 		}
 		enter, exit := model.Use("EnterPlanMode", toolArgs{}), model.Use("ExitPlanMode", toolArgs{})
 		if a.cli.id == "grok" {
 			enter, exit = model.Use("enter_plan_mode", toolArgs{}), model.Use("exit_plan_mode", toolArgs{})
 		}
+		if a.cli.id == "gemini" {
+			enter = model.Use("enter_plan_mode", toolArgs{})
+			exit = model.Use("exit_plan_mode", toolArgs{"plan_filename": "p.md"})
+		}
 		write := model.From(func(r model.Request) model.Reply {
-			path := regexp.MustCompile(regexp.QuoteMeta(a.Home) + `/[^\s"\\]*plan[^\s"\\]*\.md`).FindString(string(r.Body))
+			path := regexp.MustCompile(regexp.QuoteMeta(a.Home) + `/[^\s"\\]*(plan[^\s"\\]*\.md|/plans\b)`).FindString(string(r.Body))
+			if strings.HasSuffix(path, "/plans") {
+				path += "/p.md"
+			}
 			return model.Write(path, "# The plan\n\nPaint it.\n")
 		})
 		a.model.On("plan it", enter, write, exit, model.Say("As you say."))
@@ -158,6 +165,9 @@ func TestPlansAreAnsweredFromTheQueue(t *testing.T) {
 		a.start()
 		a.Must("approval-mode", a.session, "always-approve")
 		a.Must("send", a.session, "plan it")
+		if a.cli.id == "gemini" {
+			a.Must("approve", a.AwaitApproval("lan").ID)
+		}
 		plan := a.awaitKind(harness.PlanRequest)
 		if !strings.Contains(plan.Plan, "Paint it.") {
 			t.Errorf("the plan is %+v", plan)
@@ -169,18 +179,18 @@ func TestPlansAreAnsweredFromTheQueue(t *testing.T) {
 		}
 		a.Must("send", a.session, "propose it once more")
 		plan = a.awaitKind(harness.PlanRequest)
-		rig.Call(a.Rig, api.Answer, api.AnswerRequest{ID: plan.ID, Approve: true,
-			Accept: map[string]string{"claude": "Accept edits"}[a.cli.id]})
+		way := map[string]string{"claude": "Accept edits", "gemini": "Accept edits"}[a.cli.id]
+		rig.Call(a.Rig, api.Answer, api.AnswerRequest{ID: plan.ID, Approve: true, Accept: way})
 		a.wantInAnswer("Accepted.")
 		a.Must("approval-mode", a.session, "manual")
 		a.model.On("carry it out", model.Write(filepath.Join(a.Work, "paint"), "x\n"), model.Say("Painted."))
 		a.Must("send", a.session, "carry it out")
-		if a.cli.id != "claude" { // which was told to accept edits
+		if way == "" {
 			a.Must("approve", a.awaitKind(harness.EditRequest).ID)
 		}
 		a.result()
 		a.wantFile("paint", true)
-	}, "claude", "grok", "kimi")
+	}, "claude", "gemini", "grok", "kimi")
 }
 
 func rulesHoldUnasked(t *testing.T, a *tuiAgent) {
