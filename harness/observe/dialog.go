@@ -122,6 +122,11 @@ func (a *Agent) offer(detail string) offer {
 	}
 	o.identity = fmt.Sprintf("text %x", sha256.Sum256([]byte(squeeze(o.request.Detail))))
 	o.request.InPane = a.rules.Dialog.Partial.matches(o.request.Detail) // nobody should approve what they cannot read
+	// An approval mode may answer it, unless it could be about a command or an edit, which the user's rules judge.
+	judged := func(call harness.Request) bool { return call.Kind != harness.ToolRequest }
+	if !o.request.InPane && !slices.ContainsFunc(slices.Concat(a.calls, a.mem.Expected), judged) {
+		o.request.Kind = harness.ToolRequest
+	}
 	return o
 }
 
