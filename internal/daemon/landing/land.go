@@ -79,7 +79,9 @@ func (s *Service) land(owner api.Session, e entry, env []string) (api.Landing, e
 			return done, err
 		}
 		done.Commit, done.Detail = merged.Commit, merged.Text
-		s.records.Note(owner.ID, func(r *record) { r.Entry.Result = merged.Commit })
+		if s.records.Get(owner.ID).Entry.Result != merged.Commit { // the target had everything already
+			s.records.Note(owner.ID, func(r *record) { r.Entry.Result = merged.Commit })
+		}
 	}
 	s.Files.Landed(owner.ID)
 	if owner.Worktree != nil && !e.Keep {

@@ -225,7 +225,11 @@ func (s *Service) Land(ctx context.Context, by access.Caller, in api.LandRequest
 	if in.Detach || own {
 		return api.LandResult{Session: owner.ID, Landing: s.records.Get(owner.ID).Landing}, nil
 	}
-	return s.Await(ctx, by, api.Target{Session: owner.ID})
+	result, err := s.Await(ctx, by, api.Target{Session: owner.ID})
+	if err == nil && result.Status == api.LandingRefused {
+		err = api.Errorf(api.Failure, "session %s did not land: %s", owner.ID, result.Detail)
+	}
+	return result, err
 }
 
 func (s *Service) withWorktree(by access.Caller, ref string) (api.Session, error) {
@@ -278,6 +282,9 @@ func (s *Service) MarkLanded(ctx context.Context, owner api.Session, commit, det
 	s.records.Note(owner.ID, func(r *record) {
 		r.Landing = api.Landing{Status: api.Landed, Target: owner.Worktree.Target, Commit: commit, Detail: detail, At: time.Now()}
 		r.Snapshot, r.Output = snapshot, ""
+		if r.Entry != nil { // its turn in the queue then finds nothing to do
+			r.Entry.Result = commit
+		}
 	})
 }
 

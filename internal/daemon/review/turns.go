@@ -6,8 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"construct/harness"
 	"construct/internal/api"
 	"construct/internal/daemon/access"
+	"construct/internal/daemon/launch"
 	"construct/internal/daemon/session"
 	"construct/internal/sys/git"
 )
@@ -103,7 +105,10 @@ func (s *Service) handle(e session.Event, prompted time.Time) {
 		delete(s.followers, owner.ID)
 		return
 	}
-	if owner.Native || owner.Scope.ReadOnly || git.Locate(owner.Cwd).GitDir == "" {
+	// A group's files are its members', and a remote session's are on another machine.
+	kind := launch.Adapter(owner.Harness).Kind
+	writes := !owner.Native && !owner.Scope.ReadOnly && kind != harness.KindGroup && kind != harness.KindRelay
+	if !writes || git.Locate(owner.Cwd).GitDir == "" {
 		return
 	}
 	s.slots <- struct{}{}

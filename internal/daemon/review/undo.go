@@ -49,6 +49,9 @@ func (s *Service) rewrite(
 		}
 		return nil
 	})
+	if err == nil && owner.Worktree != nil {
+		_, _ = s.WholeDiff(ctx, owner, git.DiffOptions{CountsOnly: true}) // it counts the session's lines again
+	}
 	return done, err
 }
 

@@ -72,7 +72,9 @@ type Place struct {
 
 func (s *Service) run(ctx context.Context, command string, at Place, setting string, limit time.Duration, out io.Writer) error {
 	argv := []string{"/bin/sh", "-c", command}
-	env := harness.Env(at.Env).Without("CONSTRUCT_PORT").With("CONSTRUCT_WORKTREE_SOURCE", at.Worktree.Repo)
+	// With a session's marks the command would be ended with that session's processes.
+	env := harness.Env(at.Env).Without("CONSTRUCT_PORT", "CONSTRUCT_SESSION_ID", "CONSTRUCT_SESSION_WIDGETS_DIR")
+	env = env.With("CONSTRUCT_WORKTREE_SOURCE", at.Worktree.Repo)
 	if at.Worktree.Port != 0 {
 		env = env.With("CONSTRUCT_PORT", fmt.Sprint(at.Worktree.Port))
 	}

@@ -247,3 +247,17 @@ func TestASandboxedSessionIsCheckedInItsSandbox(t *testing.T) {
 		t.Error("the check wrote outside the sandbox")
 	}
 }
+
+func TestACheckOutlastsTheRunThatStartedIt(t *testing.T) {
+	t.Parallel()
+	r := rigInRepository(t)
+	gate := filepath.Join(r.Home, "gate")
+	r.Configure(fmt.Sprintf("[worktree]\ncheck = 'touch %s.waiting; until [ -e %[1]s ]; do sleep 0.05; done'\n", gate))
+	r.Must("run", "--worktree", "--title", "job", "shell", "echo x >made")
+	awaitFile(r, gate+".waiting")
+	r.Must("restart", "job") // ending the session's processes must leave the check's alone
+	r.AwaitState("job", harness.Done)
+	r.Write(gate, "")
+	r.AwaitSession("job", "an outcome", func(s api.Session) bool { return s.Check.Status != api.CheckRunning })
+	awaitCheck(r, "job", api.CheckPassed)
+}

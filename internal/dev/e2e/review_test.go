@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"construct/harness"
 	"construct/internal/api"
@@ -221,4 +223,38 @@ func TestReviewAndLandingOverHTTPOnAnotherHost(t *testing.T) {
 		t.Errorf("got %+v", landed)
 	}
 	mustHold(t, filepath.Join(far.Work, "b"), "far away\n")
+}
+
+// BenchmarkLargeDiff fetches a diff of 1,000 files and 100,000 lines, as the review view does, in turn with `git diff`.
+func BenchmarkLargeDiff(b *testing.B) {
+	r := rig.New(b)
+	write := func(dir, word string) {
+		for file := range 1000 {
+			var text strings.Builder
+			for line := range 50 {
+				fmt.Fprintf(&text, "\t%s%d := compute(%d, %d) // a line of ordinary length\n", word, line, file, line)
+			}
+			r.Write(filepath.Join(dir, fmt.Sprintf("pkg%d/file%d.go", file/20, file)), text.String())
+		}
+	}
+	write(r.Work, "old")
+	r.Git("init", "-q")
+	r.Git("add", ".")
+	r.Git("commit", "-qm", "first")
+	s := r.Session(r.Shell("--worktree"))
+	var own, git time.Duration
+	for round := 0; b.Loop(); round++ {
+		write(s.Cwd, fmt.Sprint("new", round))
+		began := time.Now()
+		r.Git("-C", s.Cwd, "diff")
+		git += time.Since(began)
+		began = time.Now()
+		diff := rig.Call(r, api.GetDiff, api.DiffRequest{Target: api.Target{Session: s.ID}, NoPatch: true})
+		own += time.Since(began)
+		if len(diff.Files) != 1000 {
+			b.Fatalf("the diff has %d files", len(diff.Files))
+		}
+	}
+	b.ReportMetric(float64(git.Milliseconds())/float64(b.N), "git-ms")
+	b.ReportMetric(float64(own.Milliseconds())/float64(b.N), "construct-ms")
 }
