@@ -29,6 +29,7 @@ func commandTable() []section {
 			{"send-prompt", "send the session a prompt", hasSession, onSession(actions.SendPrompt)},
 			{"archive-session", "stop and hide the session, or bring it back", hasSession, onSession(actions.Archive)},
 			{"delete-session", "delete the session, after a question", hasSession, onSession(actions.Delete)},
+			{"land-session", "merge the session's worktree, check the result, and then move the target", hasSession, onSession(review.Land)},
 			{"merge-session", "merge the session's worktree", hasSession, onSession(review.Merge)},
 			{"squash-session", "merge the session's worktree as one commit", hasSession, onSession(review.Squash)},
 		}},
@@ -103,7 +104,7 @@ func commandTable() []section {
 				func(a *app) { a.sidebar.ToggleArchived() }},
 		}},
 		{"Views", []command{
-			{"diff", "view what the session has changed", hasSession, onSession(review.Open)},
+			{"diff", "review what the session has changed", hasSession, onSession(review.Open)},
 			{"transcript", "view the session's transcript", hasSession, viewTranscript},
 			{"context", "break down the session's context and usage", hasSession, onSession(views.Context)},
 			{"room", "read and write in the session's room", always, onSession(views.Room)},

@@ -33,6 +33,7 @@ type Picker struct {
 	st      *state.State
 	title   string
 	Empty   string // what to say while there are no choices at all
+	Close   func() // for Esc, a click outside, and before a choice is picked
 	filter  *Field
 	choices []Choice
 	matches []Choice
@@ -43,6 +44,7 @@ type Picker struct {
 // Pick opens a picker.
 func Pick(st *state.State, title, placeholder string, choices []Choice) *Picker {
 	p := &Picker{st: st, title: title, filter: NewField(st, "", placeholder), Empty: "Looking…"}
+	p.Close = func() { st.OpenDialog(nil) }
 	p.Offer(choices)
 	st.OpenDialog(p)
 	return p
@@ -60,7 +62,7 @@ func (p *Picker) narrow() {
 
 func (p *Picker) choose() {
 	if p.at < len(p.matches) {
-		p.st.OpenDialog(nil)
+		p.Close()
 		p.matches[p.at].Pick()
 	}
 }
@@ -80,7 +82,7 @@ func (p *Picker) Handle(e keymap.Event) bool {
 	switch name := e.KeyName(); {
 	case pressKey(p.selected().Keys, name):
 	case e.Cancels():
-		p.st.OpenDialog(nil)
+		p.Close()
 	case name == "Enter":
 		p.choose()
 	case name == "Tab":
@@ -119,7 +121,7 @@ func (p *Picker) Draw(c *canvas.Canvas, screen image.Rectangle) {
 		place = text.New(fmt.Sprintf("%d of %d", p.at+1, len(p.matches)), text.Muted)
 	}
 	inner := c.Frame(box, text.New(p.title, text.Bold(st.Theme.Accent)), place, st.Theme.Accent)
-	c.BlockMouse(screen, func() { st.OpenDialog(nil) })
+	c.BlockMouse(screen, p.Close)
 	c.BlockMouse(box, nil)
 	c.AddHotspot(box, canvas.Hotspot{Scroll: func(rows int) { p.Move(rows / canvas.WheelRows) }})
 

@@ -2,6 +2,7 @@ package dialog
 
 import (
 	"image"
+	"strings"
 
 	"construct/internal/api"
 	"construct/keymap"
@@ -61,6 +62,17 @@ func Submit[In, Out any](q *Question, op api.Op[In, Out], in In, then func(Out))
 		} else {
 			q.Closed()
 		}
+	})
+}
+
+// AnswerInEditor goes on with the text in the user's editor, and answers with what is saved there.
+// The pattern names the temporary file.
+func (q *Question) AnswerInEditor(pattern string) {
+	q.st.OpenQuestion(nil)
+	q.st.EditText(pattern, q.field.Text(), func(edited string) {
+		delete(q.st.Drafts, q.draft)
+		q.field.Set(strings.Join(strings.Fields(edited), " ")) // for when the answer fails and the question comes back
+		q.answer(q, strings.TrimSpace(edited))
 	})
 }
 

@@ -22,21 +22,24 @@ var (
 // Theme is the few colours that construct adds to the terminal's own.
 type Theme struct {
 	Accent, Attention, Success, Failure, Border term.Style
+	Diff                                        DiffColours
 	shade                                       term.Style // lies behind the status line and a selected row
 }
 
 // NewTheme picks colours that suit the host terminal's background, unless the user has set them.
 func NewTheme(user config.Theme, host term.Colors) Theme {
 	if os.Getenv("NO_COLOR") != "" {
-		return Theme{Accent: Strong, Attention: Strong, Border: Muted, shade: term.Style{Attr: term.Reverse}}
+		return Theme{Accent: Strong, Attention: Strong, Border: Muted, Diff: plainDiff(), shade: term.Style{Attr: term.Reverse}}
 	}
 	const red, green, yellow, blue, cyan, darkGrey, lightGrey = 1, 2, 3, 4, 6, 237, 252
 	accent, attention := term.Indexed(cyan), term.Indexed(yellow)
 	// A dark bar with light text reads on any background.
 	shade := term.Style{Fg: term.Indexed(lightGrey), Bg: term.Indexed(darkGrey)}
-	if r, g, b, known := host.Bg.Channels(); known {
+	r, g, b, known := host.Bg.Channels()
+	light := known && 299*int(r)+587*int(g)+114*int(b) > 140_000
+	if known {
 		shade = term.Style{Bg: term.RGB(r+(255-r)/9, g+(255-g)/9, b+(255-b)/9)}
-		if light := 299*int(r)+587*int(g)+114*int(b) > 140_000; light {
+		if light {
 			accent, attention = term.Indexed(blue), term.Indexed(widgets.Attention)
 			shade.Bg = term.RGB(r-r/12, g-g/12, b-b/12)
 		}
@@ -47,6 +50,7 @@ func NewTheme(user config.Theme, host term.Colors) Theme {
 		Success:   term.Style{Fg: cmp.Or(user.Success.Color, term.Indexed(green))},
 		Failure:   term.Style{Fg: cmp.Or(user.Failure.Color, term.Indexed(red))},
 		Border:    Muted,
+		Diff:      diffColours(host.Bg, light),
 		shade:     shade,
 	}
 	if user.Border.Color != 0 {
