@@ -46,7 +46,7 @@ func (a *app) stopDaemon(ctx context.Context, _ []string) error {
 		if status, err = client.CallRetrying(ctx, c, api.DaemonStatus, api.None{}); err == nil {
 			var stopped api.Stopped
 			if stopped, err = client.CallRetrying(ctx, c, api.StopDaemon, api.None{}); stopped.Lost != "" {
-				notef("not everything could be stored before stopping: %s", stopped.Lost)
+				notef("not everything could be stored in its place; what the run folder could hold is kept until a reboot: %s", stopped.Lost)
 			}
 		}
 	}
