@@ -65,7 +65,7 @@ func TestQuestionsAndPlansAreAnsweredInTheMinibuffer(t *testing.T) {
 	shell := r.Shell()
 	u := sitDown(r, 100, 30)
 	focus := func(request harness.Request, shows string) func() harness.Decision {
-		rig.Await(t, "an empty minibuffer", func() (bool, string) { return !strings.Contains(u.Screen(), "a script"), u.Screen() })
+		u.awaitGone("a script")
 		decided := raise(r, request)
 		u.awaitMinibuffer(request.Summary)
 		u.press("a")

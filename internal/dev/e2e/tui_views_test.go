@@ -31,7 +31,8 @@ func TestTUIReviewsAndMergesAWorktree(t *testing.T) {
 	u.Await("+fresh")
 
 	u.Keys("s")
-	u.awaitMinibuffer("Squash", "into main?")
+	u.Await("into main?")
+	u.Await("Untracked files that go in: notes.txt")
 	u.Keys("y")
 	rig.Await(t, "the merge", func() (bool, string) {
 		merged, _ := os.ReadFile(filepath.Join(r.Work, "cart.txt"))
