@@ -159,7 +159,8 @@ func (c *canvas) putRune(r rune, id uint32) {
 
 // at returns the rune and style id of a cell, unpacked.
 func (c *canvas) at(x, y int) (r rune, id uint32) {
-	switch r, id = c.cell(x, y); {
+	r, id = c.cell(x, y)
+	switch {
 	case r >= firstPacked && r < firstCluster:
 		n := uint32(r - firstPacked)
 		return rune(n%perStyle) + ' ', n / perStyle

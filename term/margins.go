@@ -31,7 +31,8 @@ func (t *Terminal) clearSides() { t.set.Left, t.set.RightInset = 0, 0 }
 
 // setSides is DECSLRM. Both columns count from 1.
 func (t *Terminal) setSides(left, right int) {
-	if right = min(right, t.cols); left < right {
+	right = min(right, t.cols)
+	if left < right {
 		t.set.Left, t.set.RightInset = left-1, t.cols-right
 		t.moveTo(0, 0)
 	}

@@ -165,7 +165,8 @@ func (t *Terminal) setMode(mode int, on bool) {
 	case mode == 1048:
 		t.restoreCursor()
 	case slices.Contains(mouseModes[MouseX10:], mode):
-		if t.set.Mouse = 0; on {
+		t.set.Mouse = 0
+		if on {
 			t.set.Mouse = mode
 		}
 	case slices.Contains(mouseFormats, mode):

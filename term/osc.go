@@ -82,7 +82,8 @@ func (t *Terminal) osc(command, terminator string) {
 		t.said.setCwd(body)
 	case 8:
 		_, target, _ := strings.Cut(body, ";")
-		if t.cur.Pen.Link = ""; len(target) <= maxLink && Visible(target) == target {
+		t.cur.Pen.Link = ""
+		if len(target) <= maxLink && Visible(target) == target {
 			t.cur.Pen.Link = strings.Clone(target)
 		}
 	case 9:

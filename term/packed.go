@@ -52,7 +52,8 @@ func (p *packer) setStyle(s *Style) {
 func (p *packer) mark() {
 	s := &p.style
 	if s.Link != "" {
-		if p.linkBytes += len(s.Link); p.linkBytes > maxRowLinks {
+		p.linkBytes += len(s.Link)
+		if p.linkBytes > maxRowLinks {
 			bare := *s
 			bare.Link, s = "", &bare
 		}
@@ -104,7 +105,8 @@ func pack(row Row) packedRow {
 	var p packer
 	for i := range row.Spans {
 		span := &row.Spans[i]
-		if p.style = span.Style; i > 0 || p.style != (Style{}) {
+		p.style = span.Style
+		if i > 0 || p.style != (Style{}) {
 			p.mark()
 		}
 		p.buf = append(p.buf, span.Text...)
@@ -147,7 +149,8 @@ func trimSpans(spans []Span) []Span {
 		if last.Style != (Style{}) {
 			return spans
 		}
-		if last.Text = strings.TrimRight(last.Text, " "); last.Text != "" {
+		last.Text = strings.TrimRight(last.Text, " ")
+		if last.Text != "" {
 			return spans
 		}
 	}

@@ -74,7 +74,8 @@ func (in *parser) enter(state parserState) {
 }
 
 func (in *parser) collect(p []byte, limit int) {
-	if in.Overflow = in.Overflow || len(in.Buf)+len(p) > limit; !in.Overflow {
+	in.Overflow = in.Overflow || len(in.Buf)+len(p) > limit
+	if !in.Overflow {
 		in.Buf = append(in.Buf, p...)
 	}
 }
@@ -90,11 +91,13 @@ func (t *Terminal) readText(p []byte) []byte {
 			}
 			t.printASCII(p[:n])
 		case b >= utf8.RuneSelf:
-			if n = t.printRun(p); n > 0 {
+			n = t.printRun(p)
+			if n > 0 {
 				break
 			}
 			var r rune
-			if r, n = utf8.DecodeRune(p); n > 1 {
+			r, n = utf8.DecodeRune(p)
+			if n > 1 {
 				t.printRune(r, p[:n])
 			} else if utf8.FullRune(p) {
 				t.printRune(r, []byte(string(utf8.RuneError)))
@@ -106,7 +109,8 @@ func (t *Terminal) readText(p []byte) []byte {
 		case b != esc:
 			t.control(b)
 		default:
-			if n = t.params.scan(p); n == 0 {
+			n = t.params.scan(p)
+			if n == 0 {
 				t.in.enter(inEscape)
 				return p[1:]
 			}

@@ -92,7 +92,8 @@ func plainPrefix(p []byte, room int) (n, width int) {
 		case b-0xe1 < 0xed-0xe1 && len(q) >= 3 && q[1]&0xc0 == 0x80 && q[2]&0xc0 == 0x80: // never overlong, nor a surrogate
 			r = rune(b&0x0f)<<12 | rune(q[1]&0x3f)<<6 | rune(q[2]&0x3f)
 		default:
-			if r, size = utf8.DecodeRune(q); size == 1 {
+			r, size = utf8.DecodeRune(q)
+			if size == 1 {
 				return n, width
 			}
 		}

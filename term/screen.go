@@ -63,7 +63,8 @@ func (s *screen) wake() *canvas {
 
 // sleep frees the canvas, which takes 32 bytes a cell.
 func (s *screen) sleep() {
-	if s.look(); s.canvas != nil {
+	s.look()
+	if s.canvas != nil {
 		clock, info := s.clock, s.info
 		*s = *newScreen(s.cols, s.rows, s.content(), s.history)
 		s.clock, s.info = clock, info

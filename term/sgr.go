@@ -31,7 +31,8 @@ func (s *Style) setColor(code int, args []int, colons bool) (used int) {
 	var c Color
 	switch {
 	case len(args) >= 2 && args[0] == 5:
-		if used = 2; args[1] > 255 {
+		used = 2
+		if args[1] > 255 {
 			return used
 		}
 		c = Indexed(uint8(args[1]))
@@ -39,7 +40,8 @@ func (s *Style) setColor(code int, args []int, colons bool) (used int) {
 		if colons && len(args) > 4 {
 			args = args[1:] // the standard form names a colour space first
 		}
-		if used = 4; args[1]|args[2]|args[3] > 255 {
+		used = 4
+		if args[1]|args[2]|args[3] > 255 {
 			return used
 		}
 		c = RGB(uint8(args[1]), uint8(args[2]), uint8(args[3]))

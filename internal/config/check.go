@@ -129,7 +129,8 @@ func describe(key []string) (want string, known []string) {
 				fields[tag] = f.Type
 			}
 		}
-		if t = fields[name]; t == nil {
+		t = fields[name]
+		if t == nil {
 			return "", slices.Sorted(maps.Keys(fields))
 		}
 	}

@@ -15,7 +15,7 @@ type Live struct {
 	markValid func()
 }
 
-// NewLive reads the config. If it has a mistake, the defaults are in force until it is mended.
+// NewLive reads the config. If it has a mistake, the defaults are in force until it is fixed.
 func NewLive(dirs paths.Dirs) *Live {
 	l := &Live{dirs: dirs, valid: make(chan struct{})}
 	l.markValid = sync.OnceFunc(func() { close(l.valid) })

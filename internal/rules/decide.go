@@ -98,7 +98,8 @@ func (c *call) readCommand(text string) {
 		}
 	}
 	touch(Edit, c.writes, true)
-	if c.needed = slices.Clone(c.touched[Edit]); c.unplaced[Edit] {
+	c.needed = slices.Clone(c.touched[Edit])
+	if c.unplaced[Edit] {
 		c.cannotKnow("it writes to a file whose folder is not known")
 	}
 	touch(Edit, c.launchedWrites, true)

@@ -71,7 +71,8 @@ type pathPattern struct {
 
 // newPathPattern reads a pattern. That of a rule which denies or asks ignores letter case, since some disks do.
 func newPathPattern(spec string, strict bool) (p pathPattern) {
-	switch spec = strings.TrimSuffix(spec, "/"); {
+	spec = strings.TrimSuffix(spec, "/")
+	switch {
 	case strings.HasPrefix(spec, "//"):
 		p.at, spec = atTop, spec[2:]
 	case strings.HasPrefix(spec, "~/"):
@@ -93,7 +94,8 @@ func newPathPattern(spec string, strict bool) (p pathPattern) {
 func (r *Rule) matchPath(l *location) bool {
 	name := l.from[r.path.at]
 	if r.Effect != harness.Allow {
-		if name = l.lower[r.path.at]; name == "" && r.path.anyDepth {
+		name = l.lower[r.path.at]
+		if name == "" && r.path.anyDepth {
 			name = l.lower[atTop]
 		}
 	}

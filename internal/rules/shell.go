@@ -167,7 +167,8 @@ func unquote(w *syntax.Word) (out word) {
 				braces = braces || !quoted && strings.Contains(p.Value, "{")
 				out.glob = unescape(&text, p.Value, quoted) || out.glob
 			case *syntax.SglQuoted:
-				if out.unknown = p.Dollar; !p.Dollar {
+				out.unknown = p.Dollar
+				if !p.Dollar {
 					text.WriteString(p.Value)
 				}
 			case *syntax.DblQuoted:

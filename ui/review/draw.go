@@ -109,7 +109,8 @@ func (v *view) paint(at int) []term.Row {
 func (v *view) topFor(last int) int {
 	room := v.height - 1 - len(v.paint(last))
 	for ; last > 0; last-- {
-		if room -= len(v.paint(last - 1)); room < 0 {
+		room -= len(v.paint(last - 1))
+		if room < 0 {
 			break
 		}
 	}

@@ -29,7 +29,8 @@ func (v *view) edit() {
 	} else {
 		for at := f.start; at < len(v.rows) && v.files[v.rows[at].file] == f; at++ {
 			if n := v.rows[at].cells[newSide].number; n != 0 {
-				if line = int(n); at >= v.cursor {
+				line = int(n)
+				if at >= v.cursor {
 					break
 				}
 			}

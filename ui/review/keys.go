@@ -112,7 +112,8 @@ func (v *view) scroll(lines int) {
 		one := lines / distance
 		step = 0
 		for at := v.top + min(0, one); at >= 0 && at < len(v.rows); at += one {
-			if distance -= len(v.paint(at)); distance < 0 && step != 0 {
+			distance -= len(v.paint(at))
+			if distance < 0 && step != 0 {
 				break
 			}
 			step += one

@@ -118,7 +118,8 @@ func (l *landing) document(width int) (doc dialog.Document) {
 			doc.Rows = append(doc.Rows, text.Paragraph(words, style, width)...)
 		}
 	}
-	if say(p.Problem != "", t.Failure, p.Problem); p.Target == "" {
+	say(p.Problem != "", t.Failure, p.Problem)
+	if p.Target == "" {
 		return doc
 	}
 	work := text.Plural(p.Commits, "commit")

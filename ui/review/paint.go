@@ -238,7 +238,8 @@ func expandTabs(line string) string {
 	}
 	fields := strings.Split(line, "\t")
 	for i := range fields {
-		if fields[i] = term.Visible(fields[i]); i < len(fields)-1 {
+		fields[i] = term.Visible(fields[i])
+		if i < len(fields)-1 {
 			fields[i] += strings.Repeat(" ", tabStop-term.Width(fields[i])%tabStop)
 		}
 	}

@@ -40,7 +40,8 @@ func (v *view) openPull() {
 		{Name: "p", Label: "push", Press: push(pull.Draft)},
 	}
 	state.Call(st, api.RefreshPull, api.HandRequest{Target: v.target(), Inherit: inherit}, func(now api.PullRequest) {
-		if pull = now; st.Dialog == state.Overlay(viewer) {
+		pull = now
+		if st.Dialog == state.Overlay(viewer) {
 			viewer.Load()
 		}
 	})

@@ -85,11 +85,11 @@ func (k *Kit) interrupt(ctx context.Context, in named) (Result, error) {
 	return Textf("Interrupted %s.", s.ID), err
 }
 
-type patience struct {
+type timeoutInput struct {
 	Timeout api.Duration `json:"timeout,omitempty" jsonschema:"How long to wait, like 90s or 20m. Default: 9m. The session goes on afterwards."`
 }
 
-func (p patience) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+func (p timeoutInput) limit(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, time.Duration(cmp.Or(p.Timeout, defaultWait)))
 }
 
@@ -97,7 +97,7 @@ type waitInput struct {
 	named
 	For  []harness.State `json:"for,omitempty" jsonschema:"The states to wait for. Default: blocked, idle, done or errored."`
 	Text string          `json:"text,omitempty" jsonschema:"Wait for output that matches this regular expression."`
-	patience
+	timeoutInput
 }
 
 // outcome is how things stand with a session that was waited for.
@@ -153,7 +153,7 @@ func (k *Kit) outcome(ctx context.Context, target api.Target, timedOut bool) (ou
 type runInput struct {
 	childInput
 	Prompt string `json:"prompt" jsonschema:"The task, complete in itself."`
-	patience
+	timeoutInput
 }
 
 func (k *Kit) run(ctx context.Context, in runInput) (Result, error) {

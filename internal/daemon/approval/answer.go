@@ -23,7 +23,8 @@ func (q *Service) Answer(in api.AnswerRequest) error {
 		case in.Always && r.ForUser():
 			return d, api.Errorf(api.Invalid, "this is decided each time; leave out --always")
 		case in.Accept != "":
-			if d.Accept = findOption(r.Accepts, in.Accept); d.Accept == "" {
+			d.Accept = findOption(r.Accepts, in.Accept)
+			if d.Accept == "" {
 				return d, api.Errorf(api.Invalid, "%q is not a way to accept this; it has %s", in.Accept, listOptions(r.Accepts))
 			}
 		}

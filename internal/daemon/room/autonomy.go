@@ -59,7 +59,7 @@ func (s *Store) SetCap(c Caller, r api.CapRequest) (api.Room, error) {
 	if err := CheckAutonomy(r.Cap); err != nil {
 		return api.Room{}, err
 	}
-	return looking(s, c, r.Room, func(v viewpoint) (api.Room, error) {
+	return asReader(s, c, r.Room, func(v viewpoint) (api.Room, error) {
 		room := v.rooms[0]
 		ceiling := s.limitOf(room).Ceiling
 		if c.person() && (v.member == nil || !v.member.Hooked) {
@@ -76,8 +76,8 @@ func (s *Store) SetCap(c Caller, r api.CapRequest) (api.Room, error) {
 	})
 }
 
-// pressing returns the member's unread messages, above an id, whose rooms let it act at a level.
-func (s *Store) pressing(m *member, after int64, level int) []*message {
+// actionable returns the member's unread messages, above an id, whose rooms let it act at a level.
+func (s *Store) actionable(m *member, after int64, level int) []*message {
 	return slices.DeleteFunc(s.addressed(m.ID, max(m.Read, after)), func(msg *message) bool {
 		return min(m.Autonomy, s.capOf(cmp.Or(msg.Elsewhere[m.ID], msg.Room))) < level
 	})
@@ -126,7 +126,7 @@ func (s *Store) Wake(idle Idle) (string, error) {
 
 // wake returns the nudge for a member that is idle after a turn, if it has new messages at a level and wakes left.
 func (s *Store) wake(m *member, turn, level int) string {
-	pressing := s.pressing(m, m.Woken, level)
+	pressing := s.actionable(m, m.Woken, level)
 	if len(pressing) == 0 {
 		return ""
 	}
@@ -137,6 +137,6 @@ func (s *Store) wake(m *member, turn, level int) string {
 	if m.Wakes >= MaxWakes {
 		return ""
 	}
-	m.Wakes, m.Turn, m.Woken, s.dirty = m.Wakes+1, turn, pressing[len(pressing)-1].ID, true
+	m.Wakes, m.Turn, m.Woken, s.dirty = m.Wakes+1, turn, actionable[len(pressing)-1].ID, true
 	return s.nudge(m)
 }

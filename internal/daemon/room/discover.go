@@ -76,7 +76,8 @@ func Discover(cwd, shared, named string) ([]string, error) {
 func withShared(rooms, names []string) []string {
 	rooms = slices.Clone(rooms)
 	for _, name := range names {
-		if name = fullName(name); name != "" && !slices.Contains(rooms, name) {
+		name = fullName(name)
+		if name != "" && !slices.Contains(rooms, name) {
 			rooms = append(rooms, name)
 		}
 	}

@@ -61,7 +61,7 @@ func (s *Store) onFile(c Caller, r api.LeaseRequest, op func(v viewpoint, now no
 	if now.Digest, err = digest(now.File); err != nil {
 		return api.Drift{}, err
 	}
-	return acting(s, c, r.Room, func(v viewpoint) (api.Drift, error) { return op(v, now, path) })
+	return asMember(s, c, r.Room, func(v viewpoint) (api.Drift, error) { return op(v, now, path) })
 }
 
 func digest(path string) (string, error) {

@@ -64,7 +64,7 @@ func (s *Store) Hook(c Caller, r api.RoomHookRequest) (string, error) {
 			return "", err
 		}
 		set(s, &m.Hooked, true)
-		speaks := s.speaks(m, api.Moment(at), r.Held || hook.OmitsHeld && m.Holding)
+		speaks := s.shouldNotify(m, api.Moment(at), r.Held || hook.OmitsHeld && m.Holding)
 		if m.Session == "" && r.Inbox != "" {
 			set(s, &m.Inbox, r.Inbox)
 			set(s, &m.Busy, at == harness.AtPrompt || at == harness.AtStep || speaks || at == harness.AtStart && r.Continues && m.Busy)
@@ -94,22 +94,22 @@ func (s *Store) Nudge(c Caller, r api.NudgeRequest) (api.Text, error) {
 			return line, nil
 		}
 		set(s, &m.Hooked, true)
-		if s.speaks(m, r.At, false) {
+		if s.shouldNotify(m, r.At, false) {
 			line.Text = s.nudge(m)
 		}
 		return line, nil
 	})
 }
 
-// speaks reports whether an agent is to be told of unread messages. A stop that follows a held one is not held.
-func (s *Store) speaks(m *member, at api.Moment, held bool) bool {
+// shouldNotify reports whether an agent is to be told of unread messages. A stop that follows a held one is not held.
+func (s *Store) shouldNotify(m *member, at api.Moment, held bool) bool {
 	switch at {
 	case api.AtPrompt:
 		return len(s.unread(m)) > 0
 	case api.AtStep:
-		return len(s.pressing(m, m.Nudged, 0)) > 0
+		return len(s.actionable(m, m.Nudged, 0)) > 0
 	case api.AtStop:
-		set(s, &m.Holding, !held && len(s.pressing(m, 0, holdLevel)) > 0)
+		set(s, &m.Holding, !held && len(s.actionable(m, 0, holdLevel)) > 0)
 		return m.Holding
 	}
 	return false

@@ -19,9 +19,9 @@ func TestAnOutsideAgentIsKnockedOnlyWhenIdle(t *testing.T) {
 		_, err := w.Hook(agent, api.RoomHookRequest{Event: event, Held: true, Inbox: "inbox", JoinRequest: api.JoinRequest{Label: "c", Autonomy: new(2)}})
 		check(t, err)
 		w.post(w.user(), "c", "x")
-		knocks, err := w.Knocks()
+		wakes, err := w.OutsideWakes()
 		check(t, err)
-		return len(knocks)
+		return len(wakes)
 	}
 	equal(t, "at the start", knocksAfter("SessionStart"), 1)
 	equal(t, "in a turn", knocksAfter("PostToolUse"), 0)
@@ -38,7 +38,7 @@ func TestAKnockGoesOnlyToTheMembersOwnProcess(t *testing.T) {
 	check(t, err)
 	defer listener.Close()
 	for pid, want := range map[int]string{os.Getpid(): `{"type":"user","message":{"role":"user","content":"hi"}}` + "\n", os.Getpid() + 1: ""} {
-		err := Knock{agent: proc.Process{PID: pid}, inbox: inbox, message: catalog.Rooms("claude").InboxMessage("hi")}.Deliver(t.Context())
+		err := OutsideWake{agent: proc.Process{PID: pid}, inbox: inbox, message: catalog.Rooms("claude").InboxMessage("hi")}.Deliver(t.Context())
 		equal(t, "refused", err != nil, want == "")
 		conn, err := listener.Accept()
 		check(t, err)

@@ -35,7 +35,8 @@ func (s *Store) endLeases(match func(*lease) bool) (ended []api.Lease) {
 		if !match(l) {
 			return false
 		}
-		if l.WantedBy = nil; l.ExpiresAt.After(s.now()) {
+		l.WantedBy = nil
+		if l.ExpiresAt.After(s.now()) {
 			l.ExpiresAt = s.now()
 		}
 		ended, s.Ended, s.dirty = append(ended, l.Lease), append(last(s.Ended, keepEnded-1), l), true
@@ -79,7 +80,7 @@ func (s *Store) Claim(c Caller, r api.LeaseRequest) (api.Claim, error) {
 	if err != nil {
 		return api.Claim{}, err
 	}
-	return acting(s, c, r.Room, func(v viewpoint) (claim api.Claim, _ error) {
+	return asMember(s, c, r.Room, func(v viewpoint) (claim api.Claim, _ error) {
 		m, room, held := v.member, v.rooms[0], 0
 		var mine *lease
 		for _, l := range s.Leases {
@@ -139,7 +140,7 @@ func (s *Store) onOwnLeases(c Caller, r api.LeaseRequest, op func([]*lease) []ap
 	if err != nil {
 		return nil, err
 	}
-	return acting(s, c, r.Room, func(v viewpoint) ([]api.Lease, error) {
+	return asMember(s, c, r.Room, func(v viewpoint) ([]api.Lease, error) {
 		own := slices.DeleteFunc(slices.Clone(s.Leases), func(l *lease) bool {
 			// A folder may have been made or removed since it was claimed.
 			samePath := files == "" || l.Path == files || l.Path == files+allBelow || l.Path+allBelow == files
@@ -158,7 +159,7 @@ func (s *Store) Check(c Caller, r api.LeaseRequest) (api.Holding, error) {
 	if err != nil {
 		return api.Holding{}, err
 	}
-	return looking(s, c, r.Room, func(v viewpoint) (api.Holding, error) {
+	return asReader(s, c, r.Room, func(v viewpoint) (api.Holding, error) {
 		leases := s.leasesIn(v.rooms[:1], files)
 		free := !slices.ContainsFunc(leases, func(l api.Lease) bool { return blocks(l, v.member, r.Mode) })
 		return api.Holding{Path: files, Free: free, Leases: leases}, nil
@@ -167,7 +168,7 @@ func (s *Store) Check(c Caller, r api.LeaseRequest) (api.Holding, error) {
 
 // ListLeases lists the leases in the caller's rooms.
 func (s *Store) ListLeases(c Caller, r api.RoomRequest) ([]api.Lease, error) {
-	return looking(s, c, r.Room, func(v viewpoint) ([]api.Lease, error) { return s.leasesIn(v.rooms, ""), nil })
+	return asReader(s, c, r.Room, func(v viewpoint) ([]api.Lease, error) { return s.leasesIn(v.rooms, ""), nil })
 }
 
 // LeasesAgainst returns the leases that others in a session's rooms hold on a file, which is named from the

@@ -42,10 +42,10 @@ func TestSharedLeasesExcludeOnlyExclusiveOnes(t *testing.T) {
 	}
 	equal(t, "both share", share(a) && share(b), true)
 	equal(t, "an upgrade beside a sharer", w.claim(a, "f").Granted, false)
-	equal(t, "contested", fmt.Sprint(w.Standings()), "map[a:{0 [f]} b:{0 [f]}]")
+	equal(t, "contested", fmt.Sprint(w.Badges()), "map[a:{0 [f]} b:{0 [f]}]")
 	_, err := w.Release(b, api.LeaseRequest{Path: "./f"})
 	check(t, err)
-	equal(t, "settled", fmt.Sprint(w.Standings()), "map[a:{0 []} b:{0 []}]")
+	equal(t, "settled", fmt.Sprint(w.Badges()), "map[a:{0 []} b:{0 []}]")
 	equal(t, "an upgrade alone", w.claim(a, "f").Granted, true)
 	equal(t, "sharing an exclusive lease", share(b), false)
 	_, err = w.Release(b, api.LeaseRequest{Path: "f"})

@@ -104,7 +104,8 @@ func (s *Store) admit(m *member, c Caller, r api.JoinRequest) (*member, error) {
 	if m.Away {
 		m.Away, m.Left, m.Cwd, s.dirty = false, false, c.Cwd, true
 	}
-	if rooms = withShared(rooms, r.Also); !slices.Equal(rooms, m.Rooms) {
+	rooms = withShared(rooms, r.Also)
+	if !slices.Equal(rooms, m.Rooms) {
 		m.Rooms, m.Chosen, s.dirty = rooms, m.Chosen || r.Room != "" || len(r.Also) > 0, true
 		s.endLeases(func(l *lease) bool { return l.Holder == m.ID && !m.in(l.Room) })
 	}

@@ -109,7 +109,7 @@ func (s *Store) Post(c Caller, r api.PostRequest) (api.Posted, error) {
 	if err := checkName(r.Subject); err != nil {
 		return api.Posted{}, err
 	}
-	return looking(s, c, r.Room, func(v viewpoint) (api.Posted, error) {
+	return asReader(s, c, r.Room, func(v viewpoint) (api.Posted, error) {
 		if i := slices.IndexFunc(s.messages, func(m *message) bool { return m.Key == r.Key }); i >= 0 && r.Key != "" {
 			s.dirty = true // the first call may not have stored it yet
 			return s.posted(s.messages[i]), nil
@@ -166,7 +166,7 @@ func (s *Store) trim(room string) {
 
 // Receive takes the caller's oldest unread messages, as many as an agent can be given at once.
 func (s *Store) Receive(c Caller, r api.ReceiveRequest) (api.Inbox, error) {
-	return looking(s, c, r.Room, func(v viewpoint) (api.Inbox, error) {
+	return asReader(s, c, r.Room, func(v viewpoint) (api.Inbox, error) {
 		id, m := s.mailboxOf(v)
 		inbox := api.Inbox{Messages: []api.RoomMessage{}}
 		again := r.Key != "" && r.Key == m.Receipt.Key
@@ -175,7 +175,8 @@ func (s *Store) Receive(c Caller, r api.ReceiveRequest) (api.Inbox, error) {
 			from = m.Receipt.After
 		}
 		for _, msg := range s.addressed(id, from) {
-			if size += msg.size(); size > maxBatch && len(inbox.Messages) > 0 || again && msg.ID > m.Read {
+			size += msg.size()
+			if size > maxBatch && len(inbox.Messages) > 0 || again && msg.ID > m.Read {
 				break
 			}
 			inbox.Messages = append(inbox.Messages, msg.RoomMessage)
@@ -190,7 +191,7 @@ func (s *Store) Receive(c Caller, r api.ReceiveRequest) (api.Inbox, error) {
 
 // Unread counts the caller's unread messages.
 func (s *Store) Unread(c Caller, r api.RoomRequest) (api.Inbox, error) {
-	return looking(s, c, r.Room, func(v viewpoint) (api.Inbox, error) {
+	return asReader(s, c, r.Room, func(v viewpoint) (api.Inbox, error) {
 		id, m := s.mailboxOf(v)
 		return api.Inbox{Unread: len(s.addressed(id, m.Read))}, nil
 	})
@@ -205,7 +206,7 @@ func (s *Store) mailboxOf(v viewpoint) (id string, _ *mailbox) {
 
 // History returns the latest messages of the caller's rooms, oldest first, and marks none as read.
 func (s *Store) History(c Caller, r api.HistoryRequest) ([]api.RoomMessage, error) {
-	return looking(s, c, r.Room, func(v viewpoint) ([]api.RoomMessage, error) {
+	return asReader(s, c, r.Room, func(v viewpoint) ([]api.RoomMessage, error) {
 		return s.history(v.rooms, r.Before, cmp.Or(max(r.Limit, 0), defaultHistory)), nil
 	})
 }
@@ -216,7 +217,8 @@ func (s *Store) history(rooms []string, before int64, limit int) []api.RoomMessa
 		if _, seen := msg.seenIn(rooms); !seen || before > 0 && msg.ID >= before {
 			continue
 		}
-		if size += msg.size(); size > maxHistory || len(found) == limit {
+		size += msg.size()
+		if size > maxHistory || len(found) == limit {
 			break
 		}
 		found = append(found, msg.RoomMessage)

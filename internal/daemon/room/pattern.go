@@ -22,7 +22,8 @@ const (
 // so that it means the same in every worktree, and ending in /** if it is a folder.
 // Square brackets are themselves, since web frameworks put them in file names.
 func pattern(cwd, path string) (string, error) {
-	switch path = strings.TrimSpace(path); {
+	path = strings.TrimSpace(path)
+	switch {
 	case path == "":
 		return "", api.Errorf(api.Invalid, "name a file, a folder or a glob")
 	case len(path) > maxPattern:
@@ -94,15 +95,15 @@ func overlap(a, b string) bool {
 	others := choices(b)
 	return slices.ContainsFunc(choices(a), func(a string) bool {
 		return slices.ContainsFunc(others, func(b string) bool {
-			return meet(strings.Split(a, "/"), strings.Split(b, "/"), "**", func(a, b string) bool {
-				return meet([]rune(a), []rune(b), '*', func(a, b rune) bool { return a == b || a == '?' || b == '?' })
+			return intersect(strings.Split(a, "/"), strings.Split(b, "/"), "**", func(a, b string) bool {
+				return intersect([]rune(a), []rune(b), '*', func(a, b rune) bool { return a == b || a == '?' || b == '?' })
 			})
 		})
 	})
 }
 
-// meet reports whether one sequence fits both a and b, in which many stands for any run of items.
-func meet[T comparable](a, b []T, many T, fit func(a, b T) bool) bool {
+// intersect reports whether one sequence fits both a and b, in which many stands for any run of items.
+func intersect[T comparable](a, b []T, many T, fit func(a, b T) bool) bool {
 	// Most pairs part before either has a run.
 	for len(a) > 0 && len(b) > 0 && a[0] != many && b[0] != many {
 		if !fit(a[0], b[0]) {

@@ -48,7 +48,7 @@ func Start(ctx context.Context, dirs paths.Dirs, sessions Sessions, problems *pr
 	}
 	s := &Service{Store: store, ctx: ctx, sessions: sessions, problems: problems, idle: cond.NewFlag()}
 	from := session.Position{Seq: map[string]int64{}}
-	for id := range store.Standings() {
+	for id := range store.Badges() {
 		from.Seq[id] = session.Latest
 		s.syncSession(id)
 	}

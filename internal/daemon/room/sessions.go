@@ -92,26 +92,26 @@ func (s *Service) run() {
 // badgeAndWake sets the sessions' badges, and wakes the agents that are to be woken.
 func (s *Service) badgeAndWake() {
 	defer s.problems.Guard("keeping rooms")
-	for id, standing := range s.Standings() {
+	for id, badge := range s.Badges() {
 		now, err := s.sessions.Get(id)
 		if err != nil {
 			continue
 		}
-		if now.Unread != standing.Unread || !slices.Equal(now.Contested, standing.Contested) {
-			s.sessions.SetBadges(id, func(b *api.Badges) { b.Unread, b.Contested = standing.Unread, standing.Contested })
+		if now.Unread != badge.Unread || !slices.Equal(now.Contested, badge.Contested) {
+			s.sessions.SetBadges(id, func(b *api.Badges) { b.Unread, b.Contested = badge.Unread, badge.Contested })
 		}
 		if now.State != harness.Idle {
 			continue
 		}
 		idle := Idle{Session: id, Turn: now.Turn, Fresh: s.presence(id).takeTurnEnded()}
-		if standing.Unread > 0 && now.Queued == 0 && session.RunsAgent(now) {
+		if badge.Unread > 0 && now.Queued == 0 && session.RunsAgent(now) {
 			s.wakeSession(idle)
 		}
 	}
-	knocks, err := s.Knocks()
+	wakes, err := s.OutsideWakes()
 	s.problems.Track("waking agents", err)
-	for _, knock := range knocks {
-		s.problems.Go("waking an agent", func() { s.problems.Report(s.ctx, "waking "+knock.Member, knock.Deliver(s.ctx)) })
+	for _, wake := range wakes {
+		s.problems.Go("waking an agent", func() { s.problems.Report(s.ctx, "waking "+wake.Member, wake.Deliver(s.ctx)) })
 	}
 }
 

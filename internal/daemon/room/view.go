@@ -13,8 +13,8 @@ type viewpoint struct {
 	rooms  []string // never empty; a change goes to the first
 }
 
-// looking is transact for an operation that the user may do without joining.
-func looking[T any](s *Store, c Caller, room string, op func(viewpoint) (T, error)) (T, error) {
+// asReader is transact for an operation that the user may do without joining.
+func asReader[T any](s *Store, c Caller, room string, op func(viewpoint) (T, error)) (T, error) {
 	return transact(s, func() (result T, err error) {
 		m := s.find(c)
 		if c.person() && (m == nil || m.Away) {
@@ -32,8 +32,8 @@ func looking[T any](s *Store, c Caller, room string, op func(viewpoint) (T, erro
 	})
 }
 
-// acting is transact for an operation of a member. The caller joins if it never has.
-func acting[T any](s *Store, c Caller, room string, op func(viewpoint) (T, error)) (T, error) {
+// asMember is transact for an operation of a member. The caller joins if it never has.
+func asMember[T any](s *Store, c Caller, room string, op func(viewpoint) (T, error)) (T, error) {
 	return transact(s, func() (result T, err error) {
 		v, err := s.memberView(s.find(c), c, room)
 		if err != nil {
@@ -54,7 +54,8 @@ func (s *Store) memberView(m *member, c Caller, room string) (v viewpoint, err e
 	if m, err = s.admit(m, c, join); err != nil {
 		return v, err
 	}
-	switch room = fullName(room); {
+	room = fullName(room)
+	switch {
 	case room == "":
 		return viewpoint{m, m.Rooms}, nil
 	case m.in(room):
@@ -66,13 +67,13 @@ func (s *Store) memberView(m *member, c Caller, room string) (v viewpoint, err e
 // Rooms describes the caller's rooms, or those that the request selects.
 func (s *Store) Rooms(c Caller, r api.WhoRequest) ([]api.Room, error) {
 	if r.All || c.Via != api.ViaTools {
-		return transact(s, func() ([]api.Room, error) { return s.onlook(c, r) })
+		return transact(s, func() ([]api.Room, error) { return s.peek(c, r) })
 	}
-	return acting(s, c, r.Room, func(viewpoint) ([]api.Room, error) { return s.onlook(c, r) })
+	return asMember(s, c, r.Room, func(viewpoint) ([]api.Room, error) { return s.peek(c, r) })
 }
 
-// onlook is not activity and joins nobody, so that watching a room keeps no lease alive.
-func (s *Store) onlook(c Caller, r api.WhoRequest) (rooms []api.Room, err error) {
+// peek is not activity and joins nobody, so that watching a room keeps no lease alive.
+func (s *Store) peek(c Caller, r api.WhoRequest) (rooms []api.Room, err error) {
 	var names []string
 	caller := s.find(c)
 	switch {
@@ -110,28 +111,28 @@ func (s *Store) present(room string) []*member {
 	return slices.DeleteFunc(slices.Clone(s.Members), func(m *member) bool { return m.Away || !m.in(room) })
 }
 
-// Standing is what the sidebar shows of a session's member.
-type Standing struct {
+// Badge is what the sidebar shows of a session's member.
+type Badge struct {
 	Unread    int
 	Contested []string
 }
 
-// Standings returns those of all the sessions that have ever joined.
-func (s *Store) Standings() map[string]Standing {
+// Badges returns those of all the sessions that have ever joined.
+func (s *Store) Badges() map[string]Badge {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	standings := map[string]Standing{}
+	badges := map[string]Badge{}
 	for _, m := range s.Members {
 		if m.Session == "" {
 			continue
 		}
-		standing := Standing{Unread: len(s.unread(m))}
+		badge := Badge{Unread: len(s.unread(m))}
 		for _, l := range s.Leases {
 			if len(l.WantedBy) > 0 && l.Holder == m.ID || slices.Contains(l.WantedBy, m.ID) {
-				standing.Contested = append(standing.Contested, l.Path)
+				badge.Contested = append(badge.Contested, l.Path)
 			}
 		}
-		standings[m.Session] = standing
+		badges[m.Session] = badge
 	}
-	return standings
+	return badges
 }

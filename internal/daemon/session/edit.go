@@ -119,7 +119,8 @@ func clip(text string, cols int) string {
 
 // retitle gives a session the agent's name for it, unless a person has named it. The caller holds s.mu.
 func (s *Session) retitle(title string) {
-	if title = clip(title, 60); title != "" && !s.Named {
+	title = clip(title, 60)
+	if title != "" && !s.Named {
 		s.Title = title
 	}
 }

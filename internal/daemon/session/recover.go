@@ -282,7 +282,7 @@ func (s *Session) awaitConfig() bool {
 		return true
 	}
 	if _, err := f.Config.Reload(); err != nil {
-		s.explainWait("waiting for the config to be mended: " + err.Error())
+		s.explainWait("waiting for the config to be fixed: " + err.Error())
 	}
 	select {
 	case <-f.Config.Valid():

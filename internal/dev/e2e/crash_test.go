@@ -101,7 +101,7 @@ func TestCrashOfTheKeeperKeepsProcesses(t *testing.T) {
 }
 
 // breakDaemon kills the daemon, and puts a file where the sessions' folder should be so that no other can start.
-func breakDaemon(r *rig.Rig) (mend func()) {
+func breakDaemon(r *rig.Rig) (fix func()) {
 	r.T.Helper()
 	daemon, sessions := liveProcess(r, r.Status().PID), r.Dirs.Sessions()
 	if err := os.Rename(sessions, sessions+".away"); err != nil {
@@ -121,10 +121,10 @@ func TestCrashingDaemonSaysWhy(t *testing.T) {
 	r := rig.New(t)
 	id := r.Shell()
 	shell := liveProcess(r, r.Session(id).PID)
-	mend := breakDaemon(r)
+	fix := breakDaemon(r)
 	r.Refused(1, "not a directory", "list")
 	expectFinding(t, examine(r, 1)["daemon"], doctor.Failure, "keeps crashing")
-	mend()
+	fix()
 	rig.Await(t, "the next try", func() (bool, string) { return keeper.Fault(r.Dirs) == "", keeper.Fault(r.Dirs) })
 	if r.Session(id).PID != shell.PID || !shell.Alive() {
 		t.Error("the shell did not outlast the failures")

@@ -43,7 +43,7 @@ func TestStorageOnADiskThatTakesNothing(t *testing.T) {
 		})
 	}
 	filler := func(r *rig.Rig) string { return filepath.Join(r.Dirs.Data, "filler") }
-	for says, disk := range map[string]struct{ fail, mend func(*rig.Rig) }{
+	for says, disk := range map[string]struct{ fail, fix func(*rig.Rig) }{
 		"no space left": {
 			func(r *rig.Rig) {
 				r.Must("daemon", "restart") // so that no file is about to be replaced, which would free room
@@ -69,7 +69,7 @@ func TestStorageOnADiskThatTakesNothing(t *testing.T) {
 				t.Errorf("a kill was held up, or a refused session is listed: %+v", r.Sessions())
 			}
 
-			disk.mend(r)
+			disk.fix(r)
 			r.Must("daemon", "restart")
 			if s := r.Session(id); s.Title != "before" || !strings.HasPrefix(r.Output(id), strings.TrimRight(want, "$ \n")) {
 				t.Errorf("the title or the output is lost: %+v", s)

@@ -63,7 +63,7 @@ func TestTUIRoomView(t *testing.T) {
 
 	u.Keys("Enter", "@nobody hello", "Enter")
 	u.awaitStatus("✗", "nobody")
-	u.awaitMinibuffer("@nobody hello") // it can be mended
+	u.awaitMinibuffer("@nobody hello") // it can be fixed
 	u.Keys("C-u", "@t", "Tab", "wait a minute", "Enter")
 	u.awaitMinibuffer("Sent to 1 member")
 	inbox := rig.Call(r, api.ReceiveMessage, api.ReceiveRequest{RoomRequest: as("tester")})

@@ -49,8 +49,8 @@ func TestTwoWorktreesChangeOneFileAndOnlyOneMerges(t *testing.T) {
 	tree := r.Session(first).Worktree.Path
 	r.Write(".git/hooks/pre-commit", "#!/bin/sh\necho not tidy; exit 1")
 	r.Refused(1, "not tidy", "merge", first)
-	r.Must("merge", first, "--squash", "--no-verify", "--message", "Mend the parser")
-	if got := r.Git("show", "--format=%s", "--name-only"); got != "Mend the parser\n\nmain.go\nnew.txt" {
+	r.Must("merge", first, "--squash", "--no-verify", "--message", "Fix the parser")
+	if got := r.Git("show", "--format=%s", "--name-only"); got != "Fix the parser\n\nmain.go\nnew.txt" {
 		t.Errorf("the commit is\n%s", got)
 	}
 	if _, err := os.Stat(tree); err == nil || r.Git("branch", "--list", "construct/*") != "" {

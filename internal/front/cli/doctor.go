@@ -12,7 +12,7 @@ import (
 
 func (a *app) doctorCommands() []*cobra.Command {
 	var asJSON, strict, live bool
-	cmd := a.command("doctor [HARNESS…]", "Check the folders, config, daemon and harnesses, and say how to mend them", 0, -1, func(ctx context.Context, args []string) error {
+	cmd := a.command("doctor [HARNESS…]", "Check the folders, config, daemon and harnesses, and say how to fix them", 0, -1, func(ctx context.Context, args []string) error {
 		ctx, stop := proc.NotifyStop(ctx) // so that a live run is cleared up
 		defer stop()
 		cwd, err := os.Getwd()

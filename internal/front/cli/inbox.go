@@ -69,7 +69,8 @@ func describeItem(item api.InboxItem) string {
 	parts := []string{fmt.Sprintf("%s of %s%s, %s ago",
 		item.Kind, cmp.Or(item.Title, "a script"), when(item.Project != "", " in "+item.Project), age(item.Since))}
 	add := func(text string) {
-		if text = strings.TrimRight(text, "\n"); text != "" && !slices.Contains(parts, text) {
+		text = strings.TrimRight(text, "\n")
+		if text != "" && !slices.Contains(parts, text) {
 			parts = append(parts, text)
 		}
 	}

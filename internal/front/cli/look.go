@@ -130,7 +130,8 @@ func (a *app) explainCommand() *cobra.Command {
 func (a *app) outputCommand() *cobra.Command {
 	var req api.OutputRequest
 	cmd := a.command("output SESSION", "Print a session's history and screen", 1, 1, func(ctx context.Context, args []string) error {
-		if req.Session = args[0]; req.Lines < 0 {
+		req.Session = args[0]
+		if req.Lines < 0 {
 			return api.Errorf(api.Invalid, "--lines cannot be negative")
 		}
 		out, err := callRetrying(ctx, a, api.Output, req)

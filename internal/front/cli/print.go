@@ -64,7 +64,8 @@ func (a *app) printTable(rows [][]string) error {
 	for _, row := range rows {
 		var line strings.Builder
 		for i, cell := range row {
-			if line.WriteString(cell); i < len(row)-1 {
+			line.WriteString(cell)
+			if i < len(row)-1 {
 				line.WriteString(strings.Repeat(" ", widths[i]-term.Width(cell)+2))
 			}
 		}

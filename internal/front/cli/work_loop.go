@@ -46,7 +46,8 @@ func (a *app) loopEditor(use, short string, least int, op api.Op[api.LoopRequest
 	var count int
 	var asJSON bool
 	cmd = a.command(use, short, least, 2, func(ctx context.Context, args []string) (err error) {
-		if req.ID = args[0]; op == api.CreateLoop {
+		req.ID = args[0]
+		if op == api.CreateLoop {
 			req.ID, req.Session = "", args[0]
 		}
 		if cmd.Flags().Changed("count") {

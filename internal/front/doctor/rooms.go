@@ -29,7 +29,7 @@ func checkRooms(ctx context.Context, o Options) []Finding {
 	rooms, err := room.Discover(o.Cwd, room.SharedIn(o.Env), "")
 	findings := []Finding{{"rooms", OK, "agents here meet in " + strings.Join(rooms, ", "), ""}}
 	if err != nil {
-		findings[0] = Finding{"rooms", Warning, err.Error(), "until it is mended, agents here are in no room"}
+		findings[0] = Finding{"rooms", Warning, err.Error(), "until it is fixed, agents here are in no room"}
 	}
 	for _, a := range catalog.InRooms() {
 		if len(o.Harnesses) == 0 || slices.Contains(o.Harnesses, a.ID) {

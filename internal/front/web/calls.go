@@ -42,7 +42,8 @@ const maxMatches = 1000
 func search(ctx context.Context, c *client.Client, in api.SearchRequest) ([]api.Match, error) {
 	matches, enough := []api.Match{}, errors.New("enough")
 	err := client.Follow(ctx, c, api.Search, in, func(m api.Match) error {
-		if matches = append(matches, m); len(matches) == maxMatches {
+		matches = append(matches, m)
+		if len(matches) == maxMatches {
 			return enough
 		}
 		return nil

@@ -24,8 +24,8 @@ const (
 	maxBacklog   = 2 * floodBacklog
 )
 
-// keeping is the state of a console's upkeep. Nothing runs for a session that has been quiet for two ticks.
-type keeping struct {
+// savingState is the state of a console's upkeep. Nothing runs for a session that has been quiet for two ticks.
+type savingState struct {
 	timer    *time.Timer // set while an upkeep is due or under way
 	active   bool        // something happened since the last one
 	hurried  bool        // a flood has brought it forward
@@ -36,7 +36,7 @@ type keeping struct {
 
 // schedule notes a change. The caller holds feed.
 func (c *Console) schedule() {
-	k := &c.keeping
+	k := &c.saving
 	k.active = true
 	if k.timer == nil {
 		k.timer = time.AfterFunc(tick, c.upkeep)
@@ -49,8 +49,8 @@ func (c *Console) schedule() {
 
 func (c *Console) upkeep() {
 	debug.SetPanicOnFault(true)
-	defer c.survive("its output is no longer being stored", nil)
-	k := &c.keeping
+	defer c.recoverPanic("its output is no longer being stored", nil)
+	k := &c.saving
 	due, retry := int64(quietBacklog), false
 	c.locked(func() {
 		c.journal.rest()
@@ -100,7 +100,7 @@ func (c *Console) checkpoint(due int64) error {
 }
 
 func (c *Console) tryCheckpoint(due int64) (madeRoom bool, err error) {
-	j, k := &c.journal, &c.keeping
+	j, k := &c.journal, &c.saving
 	var snapshot term.Checkpoint
 	var log int64
 	var gap bool
@@ -165,10 +165,10 @@ func (c *Console) finish() error {
 	c.journal.rest()
 	unsaved := c.journal.unsaved()
 	c.journal.on = false
-	if c.options.Disk && unsaved == nil || c.keeping.finished || c.keeping.refused {
+	if c.options.Disk && unsaved == nil || c.saving.finished || c.saving.refused {
 		return unsaved
 	}
-	c.keeping.finished = true
+	c.saving.finished = true
 	err := c.handOver()
 	switch {
 	case unsaved == nil:

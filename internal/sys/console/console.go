@@ -53,7 +53,7 @@ type Console struct {
 
 	feed    sync.Mutex // keeps the journal in the order that the emulator saw
 	journal journal
-	keeping keeping
+	saving  savingState
 	held    holdback
 
 	mu       sync.Mutex // never held across I/O
@@ -73,7 +73,7 @@ func (c *Console) With(f func(*term.Terminal)) {
 func (c *Console) change(f func(*term.Terminal)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	defer c.survive("the screen and history were reset", func() {
+	defer c.recoverPanic("the screen and history were reset", func() {
 		o := c.options.Term
 		o.Cols, o.Rows = c.term.Size()
 		c.term = term.New(o)
@@ -82,8 +82,8 @@ func (c *Console) change(f func(*term.Terminal)) {
 	f(c.term)
 }
 
-// survive is deferred to turn a panic into a fault. It then calls repair, if there is one.
-func (c *Console) survive(outcome string, repair func()) {
+// recoverPanic is deferred to turn a panic into a fault. It then calls repair, if there is one.
+func (c *Console) recoverPanic(outcome string, repair func()) {
 	if r := recover(); r != nil {
 		slog.Error("console panicked", "dir", c.options.Dir, "panic", r, "stack", string(debug.Stack()))
 		c.fault(fmt.Errorf("%s after an internal error, which the daemon's log describes: %v", outcome, r))
@@ -101,7 +101,7 @@ func (c *Console) fault(err error) {
 
 // announce calls Output, unless a frame is open.
 func (c *Console) announce() {
-	defer c.survive("an update was dropped", nil)
+	defer c.recoverPanic("an update was dropped", nil)
 	var notices []term.Notice
 	var open bool
 	c.With(func(t *term.Terminal) {

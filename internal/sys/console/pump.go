@@ -52,7 +52,7 @@ func (p *pump) batch(fd uintptr) (got bool) {
 	c.pace()
 	c.feed.Lock()
 	defer c.feed.Unlock()
-	defer c.survive("some output was dropped", func() {
+	defer c.recoverPanic("some output was dropped", func() {
 		c.journal.abandonStage()
 		got = true
 	})

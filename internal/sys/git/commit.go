@@ -75,7 +75,7 @@ func internalCommit(ctx context.Context, g git, tree, message string, parents ..
 // commitAll makes the commit that `git commit` would of everything in the checkout, but moves no branch.
 func (o MergeOptions) commitAll(ctx context.Context, c Checkout, head string) (id string, err error) {
 	err = staged(ctx, c, o.Env, func(g git) error {
-		if err := o.hook(ctx, g, "mend that in the worktree", "pre-commit"); err != nil {
+		if err := o.hook(ctx, g, "fix that in the worktree", "pre-commit"); err != nil {
 			return err
 		}
 		tree, err := g.run(ctx, "write-tree") // only now, as the hook may have formatted and staged files

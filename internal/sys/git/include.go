@@ -48,7 +48,8 @@ func copyIncluded(ctx context.Context, g git, to string) error {
 func included(ctx context.Context, g git, patterns string) ([]string, error) {
 	args := []string{"ls-files", "-z", "--others", "--ignored"}
 	for pattern := range strings.Lines(patterns) {
-		if pattern = strings.TrimSpace(pattern); pattern != "" && pattern[0] != '#' {
+		pattern = strings.TrimSpace(pattern)
+		if pattern != "" && pattern[0] != '#' {
 			args = append(args, "--exclude="+pattern)
 		}
 	}

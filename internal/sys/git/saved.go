@@ -94,7 +94,8 @@ func (m owned) saveFiles(ctx context.Context, g git, ref string) (tree string, r
 			return "", nil, err
 		}
 		var tooLarge []string
-		if extra, tooLarge = within(m.Root, append(made, changed...), MaxSavedIgnored); len(tooLarge) > 0 {
+		extra, tooLarge = within(m.Root, append(made, changed...), MaxSavedIgnored)
+		if len(tooLarge) > 0 {
 			remarks = append(remarks, fmt.Sprintf("ignored files past %d MiB were not kept: %s", MaxSavedIgnored>>20, some(tooLarge)))
 		}
 	}

@@ -143,7 +143,7 @@ func (k *keeper) loop(exits, stops <-chan os.Signal) {
 		case <-stops:
 			k.terminate()
 		case <-k.wake:
-			k.awake()
+			k.endPause()
 		case <-poll:
 			poll = nil
 			k.checkStrays()
@@ -176,7 +176,7 @@ func (k *keeper) handle(r request) {
 	default:
 		reply.Error = fmt.Sprintf("the running keeper is too old to %s; run `construct daemon stop` first", r.Kind)
 	}
-	k.tell(reply)
+	k.sendToDaemon(reply)
 }
 
 func (k *keeper) spawn(s Spec) message {
@@ -194,8 +194,8 @@ func (k *keeper) spawn(s Spec) message {
 	return m
 }
 
-// tell sends to the daemon. What a dying one misses, the next finds in the shared state.
-func (k *keeper) tell(m message) {
+// sendToDaemon sends to the daemon. What a dying one misses, the next finds in the shared state.
+func (k *keeper) sendToDaemon(m message) {
 	if k.daemon != nil {
 		_ = k.daemon.wire.send(m)
 	}
@@ -234,5 +234,5 @@ func (k *keeper) checkStrays() {
 func (k *keeper) ended(e *Exit) {
 	m := message{Kind: kindExit, Spec: Spec{ID: e.ID}, Exit: e}
 	k.apply(m)
-	k.tell(m)
+	k.sendToDaemon(m)
 }

@@ -128,14 +128,14 @@ func (k *keeper) hasChildren() bool {
 	return false
 }
 
-// awake ends a pause: the one before the next daemon, or the one that a daemon got to stop in.
-func (k *keeper) awake() {
+// endPause ends a pause: the one before the next daemon, or the one that a daemon got to stop in.
+func (k *keeper) endPause() {
 	if k.daemon != nil {
 		k.log.Error("daemon did not stop in time; killing it")
 		_ = k.daemon.Signal(syscall.SIGKILL)
 		return
 	}
-	// With no daemon to ask for a restart, installing a mended binary is all that the user can do.
+	// With no daemon to ask for a restart, installing a fixed binary is all that the user can do.
 	if k.failures >= faultAfter {
 		if err := upgrade(k.dirs); err != nil {
 			k.log.Error("keeping the present binary", "error", err)

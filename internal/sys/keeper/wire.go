@@ -27,7 +27,7 @@ const maxMessage = 64 << 20
 type kind string
 
 const (
-	kindState   kind = "estate"  // opens a handover; Count records follow
+	kindState   kind = "estate"  // opens a handover; Count records follow. Running keepers fix the value.
 	kindRecord  kind = "record"  // one child
 	kindSpawn   kind = "spawn"   // answered with a record, or a refusal
 	kindRelease kind = "release" // this and the next three are answered with done

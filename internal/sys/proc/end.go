@@ -66,7 +66,7 @@ func End(t Tree, polite bool) error {
 	if !polite {
 		steps = steps[len(steps)-1:]
 	}
-	h := hunt{Tree: t, known: map[int]Process{}}
+	h := treeSearch{Tree: t, known: map[int]Process{}}
 	for _, p := range t.Orphans {
 		h.known[p.PID] = p
 	}
@@ -110,13 +110,13 @@ func await(list []Process, deadline time.Time) {
 	}
 }
 
-// hunt finds a tree's processes, and remembers them: one whose parent has been ended still belongs.
-type hunt struct {
+// treeSearch finds a tree's processes, and remembers them: one whose parent has been ended still belongs.
+type treeSearch struct {
 	Tree
 	known map[int]Process
 }
 
-func (h *hunt) members() ([]Process, error) {
+func (h *treeSearch) members() ([]Process, error) {
 	t, err := scan()
 	if err != nil {
 		return nil, err

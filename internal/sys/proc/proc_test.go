@@ -154,7 +154,7 @@ func TestTreesThatOwnNothing(t *testing.T) {
 		"spared":         {Root: f.Root, Marker: f.Marker, Spare: []int{f.Root.PID, f.members[0].PID}},
 	} {
 		// Only looks: a fault here must not end other people's processes.
-		h := hunt{Tree: tree, known: map[int]Process{}}
+		h := treeSearch{Tree: tree, known: map[int]Process{}}
 		if found, err := h.members(); err != nil || len(found) > 0 {
 			t.Errorf("%s: found %v, %v", name, found, err)
 		}

@@ -37,7 +37,7 @@ func (b box) execBubblewrap() error {
 	}
 	program := b.Argv
 	if len(program) == 0 {
-		program = []string{b.Shell, "-i"} // a login shell would reset PATH, and the private home has no profile to mend it
+		program = []string{b.Shell, "-i"} // a login shell would reset PATH, and the private home has no profile to fix it
 	}
 	argv := []string{bwrap, "--unshare-all", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"}
 	if b.Network {
@@ -69,7 +69,7 @@ func (b box) execBubblewrap() error {
 
 // software returns read-only mounts for the system's programs, for those on PATH, and for the one to run.
 func (b box) software(program string) []mount {
-	s := shelf{box: b}
+	s := readableSoftware{box: b}
 	s.userHome, _ = filepath.EvalSymlinks(os.Getenv("HOME"))
 	for _, dir := range []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/nix/store", "/gnu/store", "/home/linuxbrew"} {
 		s.show(dir)
@@ -97,15 +97,15 @@ func (b box) software(program string) []mount {
 	return s.shown
 }
 
-// shelf collects the software that a sandbox may read.
-type shelf struct {
+// readableSoftware collects the software that a sandbox may read.
+type readableSoftware struct {
 	box
 	userHome string
 	shown    []mount
 }
 
 // show adds a path, unless it is in sight already or would give away too much. It reports whether it did.
-func (s *shelf) show(path string) bool {
+func (s *readableSoftware) show(path string) bool {
 	source, err := filepath.EvalSymlinks(path)
 	if err != nil || !filepath.IsAbs(path) {
 		return false
@@ -125,7 +125,7 @@ func (s *shelf) show(path string) bool {
 }
 
 // showInstallation adds a folder of programs and what they load, and reports whether that folder is new.
-func (s *shelf) showInstallation(dir string) bool {
+func (s *readableSoftware) showInstallation(dir string) bool {
 	if prefix, _, inPackage := strings.Cut(dir, "/node_modules/"); inPackage {
 		return s.show(prefix + "/node_modules")
 	}
@@ -139,7 +139,7 @@ func (s *shelf) showInstallation(dir string) bool {
 }
 
 // showTarget adds the installation that a link to a program leads to, and those on the way.
-func (s *shelf) showTarget(link string) {
+func (s *readableSoftware) showTarget(link string) {
 	const maxLinks = 40
 	for range maxLinks {
 		if !filepath.IsAbs(link) || s.holds(link) {

@@ -67,7 +67,8 @@ func (l *Language) scan(line string, state State, emit func(Token)) State {
 	for at := 0; at < len(line); {
 		token, body := Token{Start: at}, at
 		if state == 0 && !isWord(line[at]) && line[at] != ' ' {
-			if state = l.opening(line, at); state != 0 {
+			state = l.opening(line, at)
+			if state != 0 {
 				body += len(l.spans[state-1].open)
 			}
 		}
@@ -75,7 +76,8 @@ func (l *Language) scan(line string, state State, emit func(Token)) State {
 		case state != 0:
 			s := l.spans[state-1]
 			end, closed := s.end(line, body)
-			if token.End, token.Kind = end, s.kind; closed || !s.multiline {
+			token.End, token.Kind = end, s.kind
+			if closed || !s.multiline {
 				state = 0
 			}
 		case isWord(line[at]):
@@ -86,7 +88,8 @@ func (l *Language) scan(line string, state State, emit func(Token)) State {
 		default:
 			token.End = at + 1
 		}
-		if at = token.End; token.Kind != Text && emit != nil {
+		at = token.End
+		if token.Kind != Text && emit != nil {
 			emit(token)
 		}
 	}
