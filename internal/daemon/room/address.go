@@ -9,8 +9,8 @@ import (
 	"construct/internal/api"
 )
 
-// address works out a message's room and recipients.
-func (s *Store) address(msg *message, c Caller, v viewpoint) error {
+// address works out a message's room and recipients. files is the pattern of an address that names a lease's holder.
+func (s *Store) address(msg *message, files string, v viewpoint) error {
 	if msg.ReplyTo != 0 {
 		later := s.after(msg.ReplyTo - 1)
 		room, seen := "", false
@@ -39,10 +39,6 @@ func (s *Store) address(msg *message, c Caller, v viewpoint) error {
 			return slices.ContainsFunc(m.Tags, func(t string) bool { return strings.EqualFold(t, tag) })
 		}
 	case strings.HasPrefix(msg.To, api.ToHolder):
-		files, err := pattern(c.Cwd, strings.TrimPrefix(msg.To, api.ToHolder))
-		if err != nil {
-			return err
-		}
 		chosen = func(m *member, room string) bool {
 			return slices.ContainsFunc(s.leasesIn([]string{room}, files), func(l api.Lease) bool { return l.Holder == m.ID })
 		}

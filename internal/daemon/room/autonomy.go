@@ -126,17 +126,17 @@ func (s *Store) Wake(idle Idle) (string, error) {
 
 // wake returns the nudge for a member that is idle after a turn, if it has new messages at a level and wakes left.
 func (s *Store) wake(m *member, turn, level int) string {
-	pressing := s.actionable(m, m.Woken, level)
-	if len(pressing) == 0 {
+	due := s.actionable(m, m.Woken, level)
+	if len(due) == 0 {
 		return ""
 	}
 	// A turn that no wake started, or a word from the user, shows that somebody else is steering.
-	if turn > m.Turn+1 || slices.ContainsFunc(pressing, func(msg *message) bool { return msg.From == api.User }) {
+	if turn > m.Turn+1 || slices.ContainsFunc(due, func(msg *message) bool { return msg.From == api.User }) {
 		set(s, &m.Wakes, 0)
 	}
 	if m.Wakes >= MaxWakes {
 		return ""
 	}
-	m.Wakes, m.Turn, m.Woken, s.dirty = m.Wakes+1, turn, actionable[len(pressing)-1].ID, true
+	m.Wakes, m.Turn, m.Woken, s.dirty = m.Wakes+1, turn, due[len(due)-1].ID, true
 	return s.nudge(m)
 }

@@ -19,6 +19,8 @@ type Caller struct {
 	Self      proc.Process   // the calling process
 	Host      proc.Process   // the agent, script or shell that it was run by
 	Ancestors []proc.Process // nearest first
+
+	folder *folderRooms // set by located
 }
 
 // person reports whether the caller is taken for the user when it is not a member.

@@ -73,6 +73,30 @@ func Discover(cwd, shared, named string) ([]string, error) {
 	return rooms, nil
 }
 
+// folderRooms is what the files say of a caller's folder.
+type folderRooms struct {
+	rooms        []string
+	err          error
+	inRepository bool
+}
+
+// located reads the rooms of the caller's folder, so that nothing need be read under the store's lock.
+func (c Caller) located() Caller {
+	if c.folder == nil {
+		c.folder = &folderRooms{inRepository: filepath.IsAbs(c.Cwd) && git.Locate(c.Cwd).GitDir != ""}
+		c.folder.rooms, c.folder.err = Discover(c.Cwd, c.Shared, "")
+	}
+	return c
+}
+
+// discover is Discover for a located caller.
+func (c Caller) discover(named string) ([]string, error) {
+	if name := fullName(named); name != "" {
+		return []string{name}, nil
+	}
+	return c.folder.rooms, c.folder.err
+}
+
 func withShared(rooms, names []string) []string {
 	rooms = slices.Clone(rooms)
 	for _, name := range names {

@@ -39,6 +39,7 @@ func ReadHook(r *api.RoomHookRequest, input []byte) bool {
 
 // Hook handles an agent's hook, and returns what the hook is to print.
 func (s *Store) Hook(c Caller, r api.RoomHookRequest) (string, error) {
+	c = c.located()
 	return transact(s, func() (string, error) {
 		m, hook := s.find(c), catalog.RoomHook(r.Event)
 		at := hook.At

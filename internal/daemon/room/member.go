@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"construct/internal/api"
-	"construct/internal/sys/git"
 	"construct/internal/sys/proc"
 )
 
@@ -56,6 +55,7 @@ func (s *Store) member(id string) *member {
 
 // Join makes the caller a member, or changes what the request sets.
 func (s *Store) Join(c Caller, r api.JoinRequest) (api.Member, error) {
+	c = c.located()
 	return transact(s, func() (api.Member, error) {
 		m, err := s.admit(s.find(c), c, r)
 		if err != nil {
@@ -67,6 +67,7 @@ func (s *Store) Join(c Caller, r api.JoinRequest) (api.Member, error) {
 
 // Arrive joins a session that has started, unless it is in its rooms already or has chosen to leave them.
 func (s *Store) Arrive(c Caller, r api.JoinRequest) error {
+	c = c.located()
 	return s.do(func() error {
 		m := s.member(c.Session)
 		if m != nil && (m.Left || !m.Away) {
@@ -88,7 +89,7 @@ func (s *Store) admit(m *member, c Caller, r api.JoinRequest) (*member, error) {
 		rooms = s.roomsNow(m, c)
 	}
 	if rooms == nil || r.Room == "" && m.Away && !m.Chosen {
-		found, err := Discover(c.Cwd, c.Shared, r.Room)
+		found, err := c.discover(r.Room)
 		if err != nil {
 			return nil, err
 		}
@@ -127,12 +128,9 @@ func (s *Store) roomsNow(m *member, c Caller) []string {
 	if c.Via != api.ViaCommand || c.Agent || m.Chosen || m.Hooked || m.Server.PID != 0 {
 		return m.Rooms
 	}
-	if here := git.Locate(c.Cwd); here.GitDir == "" || m.Rooms[0] == repoPrefix+here.ProjectID() {
+	rooms, err := c.discover("") // `construct doctor` reports its error
+	if err != nil || !c.folder.inRepository || m.Rooms[0] == rooms[0] {
 		return m.Rooms
-	}
-	rooms, err := Discover(c.Cwd, c.Shared, "")
-	if err != nil {
-		return m.Rooms // `construct doctor` says what is wrong there
 	}
 	for _, l := range s.Leases {
 		if l.Holder == m.ID {

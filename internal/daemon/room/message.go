@@ -109,6 +109,13 @@ func (s *Store) Post(c Caller, r api.PostRequest) (api.Posted, error) {
 	if err := checkName(r.Subject); err != nil {
 		return api.Posted{}, err
 	}
+	files, toHolder := strings.CutPrefix(strings.TrimSpace(r.To), api.ToHolder)
+	if toHolder {
+		var err error
+		if files, err = pattern(c.Cwd, files); err != nil {
+			return api.Posted{}, err
+		}
+	}
 	return asReader(s, c, r.Room, func(v viewpoint) (api.Posted, error) {
 		if i := slices.IndexFunc(s.messages, func(m *message) bool { return m.Key == r.Key }); i >= 0 && r.Key != "" {
 			s.dirty = true // the first call may not have stored it yet
@@ -121,7 +128,7 @@ func (s *Store) Post(c Caller, r api.PostRequest) (api.Posted, error) {
 		if v.member != nil {
 			msg.From, msg.FromLabel = v.member.ID, v.member.label()
 		}
-		if err := s.address(msg, c, v); err != nil {
+		if err := s.address(msg, files, v); err != nil {
 			return api.Posted{}, err
 		}
 		w := s.pending()

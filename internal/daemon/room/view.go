@@ -15,10 +15,11 @@ type viewpoint struct {
 
 // asReader is transact for an operation that the user may do without joining.
 func asReader[T any](s *Store, c Caller, room string, op func(viewpoint) (T, error)) (T, error) {
+	c = c.located()
 	return transact(s, func() (result T, err error) {
 		m := s.find(c)
 		if c.person() && (m == nil || m.Away) {
-			rooms, err := Discover(c.Cwd, c.Shared, room)
+			rooms, err := c.discover(room)
 			if err != nil {
 				return result, err
 			}
@@ -34,6 +35,7 @@ func asReader[T any](s *Store, c Caller, room string, op func(viewpoint) (T, err
 
 // asMember is transact for an operation of a member. The caller joins if it never has.
 func asMember[T any](s *Store, c Caller, room string, op func(viewpoint) (T, error)) (T, error) {
+	c = c.located()
 	return transact(s, func() (result T, err error) {
 		v, err := s.memberView(s.find(c), c, room)
 		if err != nil {
@@ -66,6 +68,7 @@ func (s *Store) memberView(m *member, c Caller, room string) (v viewpoint, err e
 
 // Rooms describes the caller's rooms, or those that the request selects.
 func (s *Store) Rooms(c Caller, r api.WhoRequest) ([]api.Room, error) {
+	c = c.located()
 	if r.All || c.Via != api.ViaTools {
 		return transact(s, func() ([]api.Room, error) { return s.peek(c, r) })
 	}
@@ -87,7 +90,7 @@ func (s *Store) peek(c Caller, r api.WhoRequest) (rooms []api.Room, err error) {
 	case caller != nil && r.Room == "":
 		names = s.roomsNow(caller, c)
 	default:
-		names, err = Discover(c.Cwd, c.Shared, r.Room)
+		names, err = c.discover(r.Room)
 	}
 	rooms = []api.Room{}
 	for _, name := range names {

@@ -24,8 +24,8 @@ const (
 	maxBacklog   = 2 * floodBacklog
 )
 
-// savingState is the state of a console's upkeep. Nothing runs for a session that has been quiet for two ticks.
-type savingState struct {
+// upkeepState is the state of a console's upkeep. Nothing runs for a session that has been quiet for two ticks.
+type upkeepState struct {
 	timer    *time.Timer // set while an upkeep is due or under way
 	active   bool        // something happened since the last one
 	hurried  bool        // a flood has brought it forward
@@ -36,7 +36,7 @@ type savingState struct {
 
 // schedule notes a change. The caller holds feed.
 func (c *Console) schedule() {
-	k := &c.saving
+	k := &c.timing
 	k.active = true
 	if k.timer == nil {
 		k.timer = time.AfterFunc(tick, c.upkeep)
@@ -50,7 +50,7 @@ func (c *Console) schedule() {
 func (c *Console) upkeep() {
 	debug.SetPanicOnFault(true)
 	defer c.recoverPanic("its output is no longer being stored", nil)
-	k := &c.saving
+	k := &c.timing
 	due, retry := int64(quietBacklog), false
 	c.locked(func() {
 		c.journal.rest()
@@ -100,7 +100,7 @@ func (c *Console) checkpoint(due int64) error {
 }
 
 func (c *Console) tryCheckpoint(due int64) (madeRoom bool, err error) {
-	j, k := &c.journal, &c.saving
+	j, k := &c.journal, &c.timing
 	var snapshot term.Checkpoint
 	var log int64
 	var gap bool
@@ -165,10 +165,10 @@ func (c *Console) finish() error {
 	c.journal.rest()
 	unsaved := c.journal.unsaved()
 	c.journal.on = false
-	if c.options.Disk && unsaved == nil || c.saving.finished || c.saving.refused {
+	if c.options.Disk && unsaved == nil || c.timing.finished || c.timing.refused {
 		return unsaved
 	}
-	c.saving.finished = true
+	c.timing.finished = true
 	err := c.handOver()
 	switch {
 	case unsaved == nil:

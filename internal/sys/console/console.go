@@ -53,7 +53,7 @@ type Console struct {
 
 	feed    sync.Mutex // keeps the journal in the order that the emulator saw
 	journal journal
-	saving  savingState
+	timing  upkeepState
 	held    holdback
 
 	mu       sync.Mutex // never held across I/O

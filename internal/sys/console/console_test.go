@@ -114,7 +114,7 @@ func TestAQuietSessionHasNoTimerAndNoOpenLog(t *testing.T) {
 	s := newSession(t, true)
 	s.say(numbered(0, 5000))
 	s.until("the console rests", func() (resting bool) {
-		s.locked(func() { resting = s.saving.timer == nil && s.journal.file == nil && s.journal.backlog < quietBacklog })
+		s.locked(func() { resting = s.timing.timer == nil && s.journal.file == nil && s.journal.backlog < quietBacklog })
 		return resting
 	})
 }

@@ -41,7 +41,7 @@ func Open(o Options) (*Console, error) {
 	tail, appendable, err := c.load(source)
 	c.change((*term.Terminal).EndSync)
 	if err != nil {
-		c.saving.refused = true
+		c.timing.refused = true
 		c.fault(fmt.Errorf("its stored output is not shown, and new output is kept in memory only: %w", err))
 		return c, nil
 	}
@@ -233,7 +233,7 @@ func DropHandovers(runDir string) {
 func (c *Console) Discard() {
 	c.life.Lock()
 	defer c.life.Unlock()
-	c.locked(func() { c.journal.on, c.saving.finished = false, true })
+	c.locked(func() { c.journal.on, c.timing.finished = false, true })
 	c.detach(false)
 	_ = c.finish() // it has nothing left to write
 	c.removeHandovers()
