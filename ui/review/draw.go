@@ -25,9 +25,9 @@ func (v *view) Draw(c *canvas.Canvas, screen image.Rectangle) {
 	st, s := v.st, v.current()
 	v.painter.theme, v.painter.overlap = st.Theme, s.Overlap
 	title := text.Dotted(text.New("Changes by "+st.Fleet.Title(v.session), text.Bold(st.Theme.Accent)), v.summary())
-	area := c.Frame(screen, title, v.standing(s), st.Theme.Accent)
+	c.Frame(screen, title, v.standing(s), st.Theme.Accent)
 	c.BlockMouse(screen, nil)
-	area = canvas.Inset(screen, 1, 1, 1, 1).Union(area)
+	area := canvas.Inset(screen, 1, 1, 2, 1) // the cursor's mark is the left margin
 	if len(v.rows) == 0 {
 		c.PutCentred(area, text.Paragraph(v.whyEmpty(), text.Muted, max(1, area.Dx()-2)))
 		return
@@ -190,7 +190,7 @@ func (v *view) drawTree(c *canvas.Canvas, area image.Rectangle) {
 	v.treeTop = layout.Clamp(v.treeTop, 0, max(0, len(rows)-area.Dy()))
 	c.AddHotspot(area, canvas.Hotspot{Scroll: func(rows int) { v.goToFile(current + rows/canvas.WheelRows) }})
 	for y, r := range rows[v.treeTop:min(len(rows), v.treeTop+area.Dy())] {
-		indent := text.Gap(min(r.depth, 6))
+		indent := text.Gap(min(2*r.depth, area.Dx()/4))
 		if r.file < 0 {
 			c.Put(canvas.Row(area, y), text.Concat(text.Gap(1), indent, text.New(r.name, text.Muted)))
 			continue

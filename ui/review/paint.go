@@ -188,6 +188,9 @@ func (f *file) source(hunk int, c cell, on side, colours text.CodeColours) (line
 			end = tokens[0].Start
 		}
 		if len(changed) > 0 && at >= changed[0].Start {
+			if style == colours.Comment { // which is too faint to read on the stronger tint
+				style = colours.Text
+			}
 			style.Bg, style.Attr, end = colours.Changed.Bg, style.Attr|colours.Changed.Attr, min(end, changed[0].End)
 		} else if len(changed) > 0 {
 			end = min(end, changed[0].Start)
