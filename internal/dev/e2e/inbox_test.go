@@ -256,7 +256,7 @@ func TestRulesFromTheCommandLine(t *testing.T) {
 	r.AwaitApproval("git log -1")
 
 	r.Must("approval-mode", id, "always-approve")
-	mustSay(t, r.Must("send", "--wait", id, "run rm -rf main.go"), "this call")
+	mustSay(t, r.Must("send", "--wait", id, "run rm -rf main.go"), "rule Bash(rm -rf *) denies")
 	r.Must("send", id, "run git push")
 	r.Refused(1, "always asked about", "approve", "--always", r.AwaitApproval("git push").ID)
 	for _, rule := range rig.JSON[api.Rules](r, "rules", "--json").Rules {
@@ -265,4 +265,29 @@ func TestRulesFromTheCommandLine(t *testing.T) {
 		}
 	}
 	mustSay(t, runInside(r, shellAgent(r), "construct rules add allow Bash"), "only a person may add rules", "status 1")
+}
+
+func TestClaudesQuestionAndPlanAreAnsweredInTheMinibuffer(t *testing.T) {
+	eachMode(t, func(t *testing.T, a *tuiAgent) {
+		a.model.On("ask me", colourAndSizes("claude"), repeatResult)
+		a.model.On("plan it", model.Use("EnterPlanMode", toolArgs{}), a.writePlan(), model.Use("ExitPlanMode", toolArgs{}), repeatResult)
+		a.start()
+		a.Must("approval-mode", a.session, "always-approve")
+		u := sitDown(a.Rig, 100, 32, "attach", a.Shell())
+
+		a.Must("send", a.session, "ask me")
+		u.awaitMinibuffer("Which colour?")
+		u.press("a")
+		u.Await("Type an answer")
+		u.Keys("2", "1", "3", "Enter")
+		a.wantInAnswer("Blue", "Big", "Small")
+
+		a.Must("send", a.session, "plan it")
+		a.awaitKind(harness.PlanRequest)
+		u.awaitMinibuffer("plan")
+		u.press("a")
+		u.Await("Paint it.")
+		u.Keys("y")
+		a.wantInAnswer("approved")
+	}, "claude")
 }

@@ -139,6 +139,17 @@ func TestTheChatAnswersQuestions(t *testing.T) {
 	a.AwaitOutput(a.session, "green; Big, Small")
 }
 
+// writePlan writes a plan into the file that the CLI has named for it.
+func (a *tuiAgent) writePlan() model.Reply {
+	return model.From(func(r model.Request) model.Reply {
+		path := regexp.MustCompile(regexp.QuoteMeta(a.Home) + `/[^\s"\\]*(plan[^\s"\\]*\.md|/plans\b)`).FindString(string(r.Body))
+		if strings.HasSuffix(path, "/plans") {
+			path += "/p.md"
+		}
+		return model.Write(path, "# The plan\n\nPaint it.\n")
+	})
+}
+
 func TestPlansAreAnsweredFromTheQueue(t *testing.T) {
 	eachMode(t, func(t *testing.T, a *tuiAgent) {
 		if !a.offers(harness.CanAnswer) {
@@ -152,14 +163,7 @@ func TestPlansAreAnsweredFromTheQueue(t *testing.T) {
 			enter = model.Use("enter_plan_mode", toolArgs{})
 			exit = model.Use("exit_plan_mode", toolArgs{"plan_filename": "p.md"})
 		}
-		write := model.From(func(r model.Request) model.Reply {
-			path := regexp.MustCompile(regexp.QuoteMeta(a.Home) + `/[^\s"\\]*(plan[^\s"\\]*\.md|/plans\b)`).FindString(string(r.Body))
-			if strings.HasSuffix(path, "/plans") {
-				path += "/p.md"
-			}
-			return model.Write(path, "# The plan\n\nPaint it.\n")
-		})
-		a.model.On("plan it", enter, write, exit, model.Say("As you say."))
+		a.model.On("plan it", enter, a.writePlan(), exit, model.Say("As you say."))
 		a.model.On("did not accept the plan", model.Say("Noted."))
 		a.model.On("propose it once more", exit, model.Say("Accepted."))
 		a.start()
