@@ -179,9 +179,8 @@ func (f *file) source(hunk int, c cell, on side, colours text.CodeColours) (line
 		code.Number: colours.Number, code.Comment: colours.Comment, code.Call: colours.Call,
 	}
 	tokens, _ := f.language.Scan(shown, f.stateAt(hunk, int(c.index))[on])
-	for at, end := 0, 0; at < len(shown); at = end {
-		style := colours.Text
-		end = len(shown)
+	for at := 0; at < len(shown); {
+		style, end := colours.Text, len(shown)
 		if len(tokens) > 0 && at >= tokens[0].Start {
 			style, end = styles[tokens[0].Kind], tokens[0].End
 		} else if len(tokens) > 0 {
@@ -202,6 +201,7 @@ func (f *file) source(hunk int, c cell, on side, colours text.CodeColours) (line
 		if len(changed) > 0 && changed[0].End == end {
 			changed = changed[1:]
 		}
+		at = end
 	}
 	return line
 }

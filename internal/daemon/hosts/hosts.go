@@ -65,7 +65,7 @@ type host struct {
 // New returns no hosts yet. Their links end with ctx.
 func New(ctx context.Context, o Options) *Hosts {
 	hs := &Hosts{Options: o, ctx: ctx, connect: (*host).ssh, named: map[string]*host{}}
-	hs.Mirrors.feed, hs.Mirrors.named = o.Feed, map[string]*mirror{}
+	hs.feed, hs.Mirrors.named = o.Feed, map[string]*mirror{}
 	return hs
 }
 
