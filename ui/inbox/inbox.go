@@ -183,6 +183,12 @@ func aboutChanges(item api.InboxItem) bool {
 	return len(item.Approvals) == 0 && item.Kind != api.AnswerItem && item.Kind != api.FailedItem
 }
 
+// merged reports whether the selected item is a session whose pull request has been merged.
+func (v *view) merged() bool {
+	s := v.st.Fleet.Sessions[v.on.Session]
+	return v.on.Kind == api.LandingItem && s != nil && s.PullRequest.State == api.PullMerged && s.Landing.Status == api.Landed
+}
+
 func (v *view) goThere() {
 	switch s := v.st.Fleet.Sessions[v.on.Session]; {
 	case s == nil:
@@ -245,6 +251,9 @@ func (v *view) decideFinished(command string) {
 	}
 	switch {
 	case !v.seen(false):
+	case command == "approve" && v.merged():
+		v.answered[key(on.InboxItem)] = true
+		state.Call(st, api.EditSession, api.EditRequest{Target: state.Target(on.Session), Archived: new(true)}, nil)
 	case command == "approve" && aboutChanges(on.InboxItem):
 		v.goThere()
 	case command == "approve":
@@ -280,6 +289,8 @@ func (v *view) Hints() []canvas.Item {
 	var items []canvas.Item
 	there := canvas.KeyHint("Enter", "go there", 2)
 	switch r := v.on.request(); {
+	case v.merged():
+		items, there = []canvas.Item{key("approve", "archive", 0)}, canvas.KeyHint("Enter", "review", 2)
 	case aboutChanges(v.on.InboxItem):
 		items, there = []canvas.Item{key("deny-with-reason", "reply", 1)}, canvas.KeyHint("Enter", "review", 0)
 	case r.ID == "":

@@ -27,7 +27,7 @@ func (v *view) openCheck() {
 		var shown api.CheckResult
 		for first := true; ; first = false {
 			result, err := client.CallRetrying(ctx, st.Client, api.GetCheck, target)
-			if err != nil {
+			if err != nil && api.CodeOf(err) != api.NotFound { // the first run may be about to start
 				return err
 			}
 			if first || result != shown {

@@ -90,8 +90,8 @@ func (v *view) standing(s *api.Session) term.Line {
 	add(s.Review.Drafts > 0, text.Plural(s.Review.Drafts, "comment")+" to keep or drop", t.Attention)
 	add(s.Review.Unsent > 0, text.Plural(s.Review.Unsent, "comment")+" to send", t.Accent)
 	add(s.Check.Status != "", "check "+string(s.Check.Status), checkStyle(t, s.Check.Status))
-	add(s.Landing.Status != "", landingWords(s.Landing), text.Plain)
-	add(s.PullRequest.Number != 0, fmt.Sprintf("pull request %d %s", s.PullRequest.Number, s.PullRequest.State), text.Plain)
+	add(s.Landing.Status != "" && !s.Landing.Outdated, landingWords(s.Landing), text.Plain)
+	add(s.PullRequest.Number != 0, fmt.Sprintf("#%d %s", s.PullRequest.Number, s.PullRequest.Summary()), text.Plain)
 	return line
 }
 

@@ -190,10 +190,10 @@ func (l *landing) start() {
 	st.Inform(title + " is queued for " + l.preview.Target + ".")
 	request := api.LandRequest{Target: target, Squash: l.squash, Message: message, Inherit: inherit}
 	state.Call(st, api.Land, request, func(result api.LandResult) {
-		if outcome := title + ": " + cmp.Or(result.Detail, landingWords(result.Landing)); result.Status == api.Landed {
-			st.Inform(outcome)
+		if result.CameBack() {
+			st.ShowError(fmt.Errorf("%s: %s", title, result.Report()))
 		} else {
-			st.ShowError(fmt.Errorf("%s", outcome))
+			st.Inform(title + ": " + result.Report())
 		}
 	})
 }

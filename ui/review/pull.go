@@ -2,7 +2,6 @@ package review
 
 import (
 	"fmt"
-	"strings"
 
 	"construct/internal/api"
 	"construct/term"
@@ -58,11 +57,8 @@ func pullDocument(p api.PullRequest, w *api.Worktree, t text.Theme, width int) (
 		say(true, text.Plain, fmt.Sprintf(offer, w.Branch, w.Target))
 		return doc
 	}
-	say(true, text.Strong, p.URL+" is "+p.State+".")
-	say(p.Draft, text.Plain, "It is a draft.")
-	say(p.Checks != "", checkStyle(t, p.Checks), "Checks: "+string(p.Checks)+".")
-	say(p.Review != "", text.Plain, "Review: "+strings.ReplaceAll(p.Review, "_", " ")+".")
-	say(p.Feedback > 0, t.Attention, fmt.Sprint("Failures and comments that the agent has not been given: ", p.Feedback, "."))
+	say(true, text.Strong, p.URL)
+	say(true, checkStyle(t, p.Checks), p.Summary())
 	say(p.Problem != "", t.Failure, p.Problem)
 	return doc
 }

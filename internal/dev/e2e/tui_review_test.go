@@ -68,6 +68,7 @@ func TestClaudeGetsCommentsFromTheViewAndItsTurnIsUndone(t *testing.T) {
 		u.Keys("u", "y")
 		cart := filepath.Join(a.Session(a.session).Worktree.Path, "cart.go")
 		u.awaitFile(cart, "var x = 1\nvar y = 2\nvar z = 3\n")
+		u.awaitMinibuffer("turn 2")
 		u.Keys("U")
 		u.awaitFile(cart, "var total = 1\nvar y = 2\nvar z = 3\n")
 	}, "claude")
