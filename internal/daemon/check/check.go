@@ -230,7 +230,8 @@ func (s *Service) execute(ctx context.Context, r *run, at scripts.Place) {
 	next.Snapshot, err = s.Files.Snapshot(ctx, at.Owner)
 	now, _ := s.Sessions.Get(id)
 	undisturbed := now.Turn == at.Owner.Turn && at.Owner.State != harness.Working
-	fresh := err == nil && (next.Snapshot == r.snapshot || undisturbed && s.Files.OnlyAdds(ctx, at.Owner, r.snapshot, next.Snapshot))
+	fresh := err == nil &&
+		(next.Snapshot == r.snapshot || undisturbed && s.Files.OnlyAdds(ctx, at.Owner, r.snapshot, next.Snapshot))
 	if s.ctx.Err() != nil {
 		return // the next daemon runs it again
 	}
@@ -266,12 +267,20 @@ func (s *Service) Run(ctx context.Context, by access.Caller, in api.CheckRequest
 		if err != nil {
 			return result, err
 		}
-		turn, err := s.Sessions.Result(ctx, by, api.ResultRequest{Target: api.Target{Session: owner.ID}, Ticket: sent.Ticket})
+		turn, err := s.Sessions.Result(
+			ctx,
+			by,
+			api.ResultRequest{Target: api.Target{Session: owner.ID}, Ticket: sent.Ticket},
+		)
 		if err != nil {
 			return result, err
 		}
 		if turn.Status != harness.Completed {
-			return result, fmt.Errorf("the check failed, and the agent's turn to fix it ended as %s %s", turn.Status, turn.Error)
+			return result, fmt.Errorf(
+				"the check failed, and the agent's turn to fix it ended as %s %s",
+				turn.Status,
+				turn.Error,
+			)
 		}
 	}
 }
@@ -302,7 +311,10 @@ func (s *Service) await(ctx context.Context, id string, env []string) (api.Check
 			<-ctx.Done() // the caller is cut off, and asks the next daemon
 			return api.CheckResult{}, ctx.Err()
 		case !replaced:
-			return api.CheckResult{}, api.Errorf(api.Failure, "the check was stopped, since the session is being landed or removed")
+			return api.CheckResult{}, api.Errorf(
+				api.Failure,
+				"the check was stopped, since the session is being landed or removed",
+			)
 		}
 	}
 }
@@ -341,7 +353,13 @@ func (s *Service) Hand(ctx context.Context, by access.Caller, in api.HandRequest
 	return s.hand(ctx, by, owner.ID, result, in.Inherit)
 }
 
-func (s *Service) hand(ctx context.Context, by access.Caller, id string, failed api.CheckResult, env []string) (api.Sent, error) {
+func (s *Service) hand(
+	ctx context.Context,
+	by access.Caller,
+	id string,
+	failed api.CheckResult,
+	env []string,
+) (api.Sent, error) {
 	owner, err := s.Sessions.Get(id)
 	if err != nil {
 		return api.Sent{}, err

@@ -121,7 +121,11 @@ func firstSentence(answer string) string {
 }
 
 func verb(f api.FileDiff) string {
-	verbs := map[api.FileStatus]string{api.FileAdded: "Add", api.FileDeleted: "Remove", api.FileRenamed: "Rename " + f.OldPath + " to"}
+	verbs := map[api.FileStatus]string{
+		api.FileAdded:   "Add",
+		api.FileDeleted: "Remove",
+		api.FileRenamed: "Rename " + f.OldPath + " to",
+	}
 	if v, ok := verbs[f.Status]; ok {
 		return v
 	}

@@ -198,7 +198,11 @@ func (s *Service) Land(ctx context.Context, by access.Caller, in api.LandRequest
 	}
 	own := by.Agent && by.Session == owner.ID // it lands once its turn has ended
 	if !own && inTurn(owner) && owner.State != harness.Starting {
-		return api.LandResult{}, api.Errorf(api.Failure, "session %s is still working; wait for it, or stop it, and land again", owner.ID)
+		return api.LandResult{}, api.Errorf(
+			api.Failure,
+			"session %s is still working; wait for it, or stop it, and land again",
+			owner.ID,
+		)
 	}
 	if by.Agent {
 		if err := s.askUser(ctx, by, owner, in); err != nil {
@@ -238,20 +242,39 @@ func (s *Service) withWorktree(by access.Caller, ref string) (api.Session, error
 	case err != nil || owner.Worktree != nil:
 		return owner, err
 	case owner.Landing.Status == api.Landed:
-		return owner, api.Errorf(api.Failure, "the work of session %s has landed already, in %s", owner.ID, owner.Landing.Target)
+		return owner, api.Errorf(
+			api.Failure,
+			"the work of session %s has landed already, in %s",
+			owner.ID,
+			owner.Landing.Target,
+		)
 	}
-	return owner, api.Errorf(api.Failure, "session %s has no worktree; `construct new --worktree` starts one that has", owner.ID)
+	return owner, api.Errorf(
+		api.Failure,
+		"session %s has no worktree; `construct new --worktree` starts one that has",
+		owner.ID,
+	)
 }
 
 func (s *Service) askUser(ctx context.Context, by access.Caller, owner api.Session, in api.LandRequest) error {
-	summary := fmt.Sprintf("land %s (%s) in %s of %s", owner.Worktree.Branch, owner.Title, owner.Worktree.Target, owner.Worktree.Repo)
+	summary := fmt.Sprintf(
+		"land %s (%s) in %s of %s",
+		owner.Worktree.Branch,
+		owner.Title,
+		owner.Worktree.Target,
+		owner.Worktree.Repo,
+	)
 	if in.Squash {
 		summary += ", squashed"
 	}
 	if in.NoVerify {
 		summary += ", without the commit hooks"
 	}
-	d, err := s.Ask(ctx, by.Session, harness.Request{Tool: "construct land", Summary: summary, Detail: in.Message, PersonOnly: true})
+	d, err := s.Ask(
+		ctx,
+		by.Session,
+		harness.Request{Tool: "construct land", Summary: summary, Detail: in.Message, PersonOnly: true},
+	)
 	if err == nil && d.Verdict != harness.Approved {
 		return api.Errorf(api.Forbidden, "the user did not approve the landing. %s", d.Reason)
 	}
@@ -280,7 +303,13 @@ func (s *Service) MarkLanded(ctx context.Context, owner api.Session, commit, det
 	snapshot, _ := s.Files.Snapshot(ctx, owner) // without one, the next look at the files clears the mark
 	s.Files.Landed(owner.ID)
 	s.records.Note(owner.ID, func(r *record) {
-		r.Landing = api.Landing{Status: api.Landed, Target: owner.Worktree.Target, Commit: commit, Detail: detail, At: time.Now()}
+		r.Landing = api.Landing{
+			Status: api.Landed,
+			Target: owner.Worktree.Target,
+			Commit: commit,
+			Detail: detail,
+			At:     time.Now(),
+		}
 		r.Snapshot, r.Output = snapshot, ""
 		if r.Entry != nil { // its turn in the queue then finds nothing to do
 			r.Entry.Result = commit
@@ -291,7 +320,8 @@ func (s *Service) MarkLanded(ctx context.Context, owner api.Session, commit, det
 // Observed takes an outcome off a session whose files have changed since.
 func (s *Service) Observed(id, snapshot string, takenAt time.Time) {
 	outdated := func(r record) bool {
-		return r.Status != "" && !r.Outdated && r.Entry == nil && r.Return == "" && r.Snapshot != snapshot && takenAt.After(r.At)
+		return r.Status != "" && !r.Outdated && r.Entry == nil && r.Return == "" && r.Snapshot != snapshot &&
+			takenAt.After(r.At)
 	}
 	if !outdated(s.records.Get(id)) {
 		return

@@ -41,7 +41,11 @@ func (g gh) run(ctx context.Context, stdin string, args ...string) ([]byte, erro
 	cmd.Env = g.env.Without("GH_FORCE_TTY", "CLICOLOR_FORCE").Merge("GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1")
 	out, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("gh %s: %s", args[0], cmp.Or(strings.Join(strings.Fields(stderr.String()), " "), err.Error()))
+		return nil, fmt.Errorf(
+			"gh %s: %s",
+			args[0],
+			cmp.Or(strings.Join(strings.Fields(stderr.String()), " "), err.Error()),
+		)
 	}
 	return out, nil
 }
@@ -124,7 +128,11 @@ func (g gh) lineComments(ctx context.Context, d details) (all []lineComment, err
 
 func (d details) summary() api.PullRequest {
 	p := api.PullRequest{
-		Number: d.Number, URL: d.URL, State: strings.ToLower(d.State), Draft: d.IsDraft, Review: strings.ToLower(d.ReviewDecision),
+		Number: d.Number,
+		URL:    d.URL,
+		State:  strings.ToLower(d.State),
+		Draft:  d.IsDraft,
+		Review: strings.ToLower(d.ReviewDecision),
 	}
 	for _, status := range []api.CheckStatus{api.CheckPassed, api.CheckRunning, api.CheckFailed} { // the last one wins
 		if slices.ContainsFunc(d.StatusCheckRollup, func(r rollup) bool { return r.status() == status }) {
@@ -137,13 +145,19 @@ func (d details) summary() api.PullRequest {
 func (d details) feedback(comments []lineComment) (all []feedback) {
 	for _, r := range d.StatusCheckRollup {
 		if name := cmp.Or(r.Name, r.Context); r.status() == api.CheckFailed {
-			all = append(all, feedback{"check " + d.HeadRefOid + " " + name, fmt.Sprintf("## The check %q ended with %s\n%s",
-				name, strings.ToLower(cmp.Or(r.State, r.Conclusion)), cmp.Or(r.DetailsURL, r.TargetURL))})
+			all = append(
+				all,
+				feedback{"check " + d.HeadRefOid + " " + name, fmt.Sprintf("## The check %q ended with %s\n%s",
+					name, strings.ToLower(cmp.Or(r.State, r.Conclusion)), cmp.Or(r.DetailsURL, r.TargetURL))},
+			)
 		}
 	}
 	for _, r := range slices.Concat(d.Reviews, d.Comments) {
 		if strings.TrimSpace(r.Body) != "" {
-			all = append(all, feedback{"remark " + r.ID, fmt.Sprintf("## From %s\n%s", r.Author.Login, handoff.Fenced(r.Body))})
+			all = append(
+				all,
+				feedback{"remark " + r.ID, fmt.Sprintf("## From %s\n%s", r.Author.Login, handoff.Fenced(r.Body))},
+			)
 		}
 	}
 	for _, c := range comments {

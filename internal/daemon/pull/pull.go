@@ -156,7 +156,13 @@ func (s *Service) push(ctx context.Context, owner api.Session, env []string, mes
 }
 
 // create returns the URL of the branch's open pull request, which it opens if there is none.
-func (s *Service) create(ctx context.Context, owner api.Session, g gh, branch string, in api.OpenPullRequest) (string, error) {
+func (s *Service) create(
+	ctx context.Context,
+	owner api.Session,
+	g gh,
+	branch string,
+	in api.OpenPullRequest,
+) (string, error) {
 	// The agent may have opened one, or an earlier call that was cut short.
 	d, err := g.view(ctx, branch)
 	address := d.URL
@@ -166,7 +172,14 @@ func (s *Service) create(ctx context.Context, owner api.Session, g gh, branch st
 			return "", err
 		}
 		title, body, _ := strings.Cut(cmp.Or(strings.TrimSpace(in.Message), proposed), "\n")
-		args := []string{"pr", "create", "--head=" + branch, "--title=" + title, "--body-file=-", fmt.Sprint("--draft=", in.Draft)}
+		args := []string{
+			"pr",
+			"create",
+			"--head=" + branch,
+			"--title=" + title,
+			"--body-file=-",
+			fmt.Sprint("--draft=", in.Draft),
+		}
 		if owner.Worktree.Target != "" {
 			args = append(args, "--base="+owner.Worktree.Target)
 		}
@@ -176,12 +189,20 @@ func (s *Service) create(ctx context.Context, owner api.Session, g gh, branch st
 		}
 		address = strings.TrimSpace(string(out))
 	}
-	s.records.Note(owner.ID, func(r *record) { *r = record{PullRequest: api.PullRequest{URL: address, State: api.PullOpen}} })
+	s.records.Note(
+		owner.ID,
+		func(r *record) { *r = record{PullRequest: api.PullRequest{URL: address, State: api.PullOpen}} },
+	)
 	return address, nil
 }
 
 // read brings a session's record up to date, and returns the feedback that its agent has not been given.
-func (s *Service) read(ctx context.Context, owner api.Session, address string, env []string) (api.PullRequest, []feedback, error) {
+func (s *Service) read(
+	ctx context.Context,
+	owner api.Session,
+	address string,
+	env []string,
+) (api.PullRequest, []feedback, error) {
 	g, old := s.gh(owner, env), s.records.Get(owner.ID)
 	d, err := g.view(ctx, address)
 	var comments []lineComment

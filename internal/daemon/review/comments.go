@@ -70,7 +70,12 @@ func (s *Service) Add(ctx context.Context, by access.Caller, in api.CommentReque
 	}
 	err = s.records.Commit(owner.ID, func(r *record) error {
 		if len(r.Comments) >= MaxComments {
-			return api.Errorf(api.TooLarge, "session %s has %d comments, which is the limit; drop some", owner.ID, MaxComments)
+			return api.Errorf(
+				api.TooLarge,
+				"session %s has %d comments, which is the limit; drop some",
+				owner.ID,
+				MaxComments,
+			)
 		}
 		r.LastComment++
 		c.ID, c.Round = fmt.Sprint(r.LastComment), r.Rounds+1
@@ -156,7 +161,12 @@ func (s *Service) List(ctx context.Context, _ access.Caller, in api.CommentsRequ
 	return placed, err
 }
 
-func (s *Service) placed(ctx context.Context, owner api.Session, comments []comment, at string) (placed []api.Comment, _ string, err error) {
+func (s *Service) placed(
+	ctx context.Context,
+	owner api.Session,
+	comments []comment,
+	at string,
+) (placed []api.Comment, _ string, err error) {
 	err = s.WithFiles(ctx, owner, func(ctx context.Context, f *git.Files) (err error) {
 		if at == "" {
 			if at, err = s.snapshot(ctx, owner.ID, f); err != nil {
@@ -183,7 +193,11 @@ func (s *Service) Send(ctx context.Context, by access.Caller, in api.HandRequest
 		return c.State != api.CommentOpen
 	})
 	if len(open) == 0 {
-		return api.Sent{}, api.Errorf(api.Failure, "session %s has no comment to send; add one, or keep a reviewer's", owner.ID)
+		return api.Sent{}, api.Errorf(
+			api.Failure,
+			"session %s has no comment to send; add one, or keep a reviewer's",
+			owner.ID,
+		)
 	}
 	placed, snapshot, err := s.placed(ctx, owner, open, "")
 	if err != nil {
@@ -212,7 +226,9 @@ func (s *Service) Send(ctx context.Context, by access.Caller, in api.HandRequest
 // commentsPrompt words comments for an agent. The root is named if the agent works in a folder below it.
 func commentsPrompt(comments []api.Comment, root string) string {
 	var text strings.Builder
-	text.WriteString("The user has reviewed your changes. Address each comment below, and say so if you disagree with one.\n")
+	text.WriteString(
+		"The user has reviewed your changes. Address each comment below, and say so if you disagree with one.\n",
+	)
 	if root != "" {
 		fmt.Fprintf(&text, "Paths start at %s.\n", root)
 	}

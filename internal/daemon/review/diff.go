@@ -49,7 +49,12 @@ func (s *Service) Diff(ctx context.Context, _ access.Caller, in api.DiffRequest)
 }
 
 // between compares the two snapshots that a request stands for.
-func (s *Service) between(ctx context.Context, owner api.Session, f *git.Files, in api.DiffRequest) (d api.Diff, err error) {
+func (s *Service) between(
+	ctx context.Context,
+	owner api.Session,
+	f *git.Files,
+	in api.DiffRequest,
+) (d api.Diff, err error) {
 	switch r := s.records.Get(owner.ID); {
 	case in.Turn != 0:
 		t, err := r.recorded(owner, in.Turn)

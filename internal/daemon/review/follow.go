@@ -50,8 +50,9 @@ func follow(c api.Comment, change api.FileDiff, lines []string) api.Comment {
 	}
 	first, last := moved(change.Hunks, c.Line, false), moved(change.Hunks, c.EndLine, true)
 	standsAt := func(line int) bool {
-		return line >= 1 && line-1+len(c.Quote) <= len(lines) && slices.EqualFunc(c.Quote, lines[line-1:line-1+len(c.Quote)],
-			func(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) })
+		return line >= 1 && line-1+len(c.Quote) <= len(lines) &&
+			slices.EqualFunc(c.Quote, lines[line-1:line-1+len(c.Quote)],
+				func(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) })
 	}
 	// The text may have been moved or indented. Only new lines are searched, since a twin that was there all along is
 	// not the comment's text.

@@ -57,7 +57,7 @@ func (s *Service) rewrite(
 
 // Undo restores the files to how they were before a turn.
 func (s *Service) Undo(ctx context.Context, by access.Caller, in api.UndoRequest) (api.Restored, error) {
-	return s.rewrite(ctx, by, in.Session, "undo", func(ctx context.Context, owner api.Session, f *git.Files) (api.Restored, error) {
+	apply := func(ctx context.Context, owner api.Session, f *git.Files) (api.Restored, error) {
 		turns, err := s.records.Get(owner.ID).toUndo(owner, in.Turn)
 		if err != nil {
 			return api.Restored{}, err
@@ -70,7 +70,8 @@ func (s *Service) Undo(ctx context.Context, by access.Caller, in api.UndoRequest
 			if err := s.checkUndo(owner, t, f.Root); err != nil {
 				return api.Restored{}, err
 			}
-			entry.Steps, entry.Turns = append(entry.Steps, git.Step{From: t.After, To: t.Before}), append(entry.Turns, t.Turn)
+			entry.Steps = append(entry.Steps, git.Step{From: t.After, To: t.Before})
+			entry.Turns = append(entry.Turns, t.Turn)
 		}
 		files, err := f.Apply(ctx, entry.Steps)
 		if err != nil {
@@ -79,7 +80,8 @@ func (s *Service) Undo(ctx context.Context, by access.Caller, in api.UndoRequest
 		entry.Note = note("undid the file changes of your "+entry.What, files)
 		s.records.Note(owner.ID, func(r *record) { r.push(entry) })
 		return api.Restored{Text: "undid " + entry.What + "; " + counted(files), Files: files}, nil
-	})
+	}
+	return s.rewrite(ctx, by, in.Session, "undo", apply)
 }
 
 // toUndo returns the turns from n on whose changes still stand, or only the latest such turn if n is 0.
@@ -151,7 +153,7 @@ func (r *record) setUndone(turns []int, undone bool) {
 
 // Redo takes back the latest undo or revert.
 func (s *Service) Redo(ctx context.Context, by access.Caller, in api.Target) (api.Restored, error) {
-	return s.rewrite(ctx, by, in.Session, "redo", func(ctx context.Context, owner api.Session, f *git.Files) (api.Restored, error) {
+	apply := func(ctx context.Context, owner api.Session, f *git.Files) (api.Restored, error) {
 		stack := s.records.Get(owner.ID).Redo
 		if len(stack) == 0 || stack[len(stack)-1].Root != f.Root {
 			return api.Restored{}, api.Errorf(api.Failure, "session %s has nothing to redo", owner.ID)
@@ -171,19 +173,21 @@ func (s *Service) Redo(ctx context.Context, by access.Caller, in api.Target) (ap
 			}
 		})
 		return api.Restored{Text: "brought back " + entry.What + "; " + counted(files), Files: files}, nil
-	})
+	}
+	return s.rewrite(ctx, by, in.Session, "redo", apply)
 }
 
 // Revert takes one file's change, or one hunk of it, out of the session's files.
 func (s *Service) Revert(ctx context.Context, by access.Caller, in api.RevertRequest) (api.Restored, error) {
-	return s.rewrite(ctx, by, in.Session, "revert", func(ctx context.Context, owner api.Session, f *git.Files) (api.Restored, error) {
+	apply := func(ctx context.Context, owner api.Session, f *git.Files) (api.Restored, error) {
 		diff, err := s.between(ctx, owner, f, in.DiffRequest)
 		if err != nil {
 			return api.Restored{}, err
 		}
 		i := slices.IndexFunc(diff.Files, func(file api.FileDiff) bool { return file.Path == in.Path })
 		if i < 0 || diff.Files[i].ContentID != in.ContentID {
-			return api.Restored{}, api.Errorf(api.Failure, "%s has changed since that diff was made; nothing was reverted", in.Path)
+			return api.Restored{}, api.Errorf(api.Failure,
+				"%s has changed since that diff was made; nothing was reverted", in.Path)
 		}
 		file, entry := diff.Files[i], redo{What: "the change to " + in.Path, Root: f.Root}
 		var hunk *api.Hunk
@@ -210,7 +214,8 @@ func (s *Service) Revert(ctx context.Context, by access.Caller, in api.RevertReq
 			return api.Restored{}, err
 		}
 		return api.Restored{Text: "reverted " + entry.What, Files: files}, nil
-	})
+	}
+	return s.rewrite(ctx, by, in.Session, "revert", apply)
 }
 
 func note(did string, files []string) string {
@@ -219,7 +224,8 @@ func note(did string, files []string) string {
 	if len(files) > most {
 		names += fmt.Sprintf(" and %d more", len(files)-most)
 	}
-	return term.Visible(fmt.Sprintf("[construct] The user %s. Read these files again before you rely on them: %s.", did, names))
+	return term.Visible(fmt.Sprintf(
+		"[construct] The user %s. Read these files again before you rely on them: %s.", did, names))
 }
 
 func counted(files []string) string {

@@ -70,7 +70,14 @@ type Place struct {
 	Env   []string
 }
 
-func (s *Service) run(ctx context.Context, command string, at Place, setting string, limit time.Duration, out io.Writer) error {
+func (s *Service) run(
+	ctx context.Context,
+	command string,
+	at Place,
+	setting string,
+	limit time.Duration,
+	out io.Writer,
+) error {
 	argv := []string{"/bin/sh", "-c", command}
 	// With a session's marks the command would be ended with that session's processes.
 	env := harness.Env(at.Env).Without("CONSTRUCT_PORT", "CONSTRUCT_SESSION_ID", "CONSTRUCT_SESSION_WIDGETS_DIR")
@@ -147,7 +154,12 @@ func (s *Service) SetUp(ctx context.Context, command string, at Place, key strin
 }
 
 // WatchSetups sends the output of set-up commands as it comes.
-func (s *Service) WatchSetups(ctx context.Context, _ access.Caller, in api.SetupsRequest, send func(api.SetupOutput) error) error {
+func (s *Service) WatchSetups(
+	ctx context.Context,
+	_ access.Caller,
+	in api.SetupsRequest,
+	send func(api.SetupOutput) error,
+) error {
 	sent := map[*setup]int{}
 	for {
 		s.mu.Lock()

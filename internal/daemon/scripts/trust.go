@@ -140,7 +140,16 @@ func (s *Service) For(dir string) (c Commands, err error) {
 	defer s.mu.Unlock()
 	r := s.stored.Repositories[c.Root]
 	if own == r.Trusted {
-		c.Setup, c.Teardown, c.Check = cmp.Or(own.Setup, c.Setup), cmp.Or(own.Teardown, c.Teardown), cmp.Or(own.Check, c.Check)
+		c.Setup, c.Teardown, c.Check = cmp.Or(
+			own.Setup,
+			c.Setup,
+		), cmp.Or(
+			own.Teardown,
+			c.Teardown,
+		), cmp.Or(
+			own.Check,
+			c.Check,
+		)
 		return c, nil
 	}
 	c.Withheld = own

@@ -2,14 +2,13 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"construct/internal/api"
 )
@@ -207,22 +206,33 @@ func splitPatches(all string) (patches []string) {
 	return patches
 }
 
+// parseHunks splits a patch that git wrote. Its lines share the patch's memory, since a diff may have 100,000.
 func parseHunks(patch string) (hunks []api.Hunk) {
-	files, _, _ := gitdiff.Parse(strings.NewReader(patch)) // git wrote it; Patch stands even if this fails
-	for _, file := range files {
-		for _, f := range file.TextFragments {
-			h := api.Hunk{
-				OldStart: int(f.OldPosition), OldLines: int(f.OldLines),
-				NewStart: int(f.NewPosition), NewLines: int(f.NewLines), Heading: f.Comment,
-			}
-			for _, line := range f.Lines {
-				h.Lines = append(h.Lines, line.Op.String()+strings.TrimSuffix(line.Line, "\n"))
-				if line.NoEOL() {
-					h.Lines = append(h.Lines, `\ No newline at end of file`)
-				}
-			}
-			hunks = append(hunks, h)
+	inHunk := false
+	for line := range strings.Lines(patch) {
+		line = strings.TrimSuffix(line, "\n")
+		if header, ok := strings.CutPrefix(line, "@@ -"); ok {
+			ranges, heading, _ := strings.Cut(header, " @@")
+			before, after, _ := strings.Cut(ranges, " +")
+			h := api.Hunk{Heading: strings.TrimSpace(heading)}
+			h.OldStart, h.OldLines = parseRange(before)
+			h.NewStart, h.NewLines = parseRange(after)
+			hunks, inHunk = append(hunks, h), true
+			continue
+		}
+		inHunk = inHunk && !strings.HasPrefix(line, "diff --git ")
+		if inHunk {
+			h := &hunks[len(hunks)-1]
+			h.Lines = append(h.Lines, cmp.Or(line, " ")) // diff.suppressBlankEmpty leaves the space out
 		}
 	}
 	return hunks
+}
+
+// parseRange reads "START,LINES", or "START" for one line.
+func parseRange(text string) (start, lines int) {
+	first, count, _ := strings.Cut(text, ",")
+	start, _ = strconv.Atoi(first)
+	lines, _ = strconv.Atoi(cmp.Or(count, "1"))
+	return start, lines
 }

@@ -35,7 +35,8 @@ func markGenerated(ctx context.Context, g git, files []api.FileDiff) error {
 		files[i].Generated = hasGeneratedName(f.Path)
 		if len(f.Hunks) > 0 && f.Hunks[0].NewStart <= 1 {
 			lines := f.Hunks[0].Lines
-			files[i].Generated = files[i].Generated || slices.ContainsFunc(lines[:min(len(lines), headLines)], notice.MatchString)
+			files[i].Generated = files[i].Generated ||
+				slices.ContainsFunc(lines[:min(len(lines), headLines)], notice.MatchString)
 		}
 	}
 	attributes, err := g.feed(names).list(ctx, "check-attr", "-z", "--stdin", "linguist-generated")

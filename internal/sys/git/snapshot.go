@@ -22,6 +22,7 @@ import (
 const MaxSnapshotFile = 32 << 20
 
 const (
+	manyFiles   = 100
 	noMode      = "000000"
 	gitlinkMode = "160000"
 )
@@ -59,7 +60,11 @@ func openFiles(ctx context.Context, dir string, w *api.Worktree) (c Checkout, he
 	}
 	c, head, err = open(ctx, dir, nil)
 	if err == nil && c.Bare {
-		err = api.Errorf(api.Failure, "%s has no working tree, and so no changes; start sessions there with --worktree", dir)
+		err = api.Errorf(
+			api.Failure,
+			"%s has no working tree, and so no changes; start sessions there with --worktree",
+			dir,
+		)
 	}
 	return c, head, err
 }
@@ -159,9 +164,13 @@ func (f *Files) stage(ctx context.Context, names []string) (string, error) {
 			rest = append(rest, name)
 		}
 	}
+	g := f.g
+	if len(rest) > manyFiles { // git streams "big" files into one pack, which is quicker than a file for each object
+		g.options = append(slices.Clone(g.options), "-c", "core.bigFileThreshold=1", "-c", "core.compression=1")
+	}
 	update := func(names []string, options ...string) (err error) {
 		if len(names) > 0 {
-			_, err = f.g.feed(names).run(ctx, slices.Concat([]string{"update-index"}, options, []string{"-z", "--stdin"})...)
+			_, err = g.feed(names).run(ctx, slices.Concat([]string{"update-index"}, options, []string{"-z", "--stdin"})...)
 		}
 		return err
 	}

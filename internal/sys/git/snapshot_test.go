@@ -55,6 +55,7 @@ func TestATurnIsUndoneAndRedoneExactly(t *testing.T) {
 		"a file now ignored": {"echo keep >notes", "echo notes >>.gitignore"},
 		"a conflict":         {"git checkout -qb o; echo o >a; git commit -qam o; git checkout -q main; echo m >a; git commit -qam m; git merge o || true", "echo r >a"},
 		"nested repository":  {"git init -q sub; echo 1 >sub/f", "echo 10 >>a"},
+		"many files":         {"", "for i in $(seq 150); do echo $i >f$i; done; touch empty; ln -s a link"},
 		"split index":        {"git update-index --split-index", "echo 10 >>a"},
 	} {
 		t.Run(name, func(t *testing.T) {
