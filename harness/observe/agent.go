@@ -85,6 +85,7 @@ type memory struct {
 	Unsent bool `json:"unsent,omitempty"`
 
 	Expected       []harness.Request `json:"expected,omitempty"`
+	Plan           []harness.Request `json:"plan,omitempty"`         // at most one, which the last turn ended with
 	TouchedForm    string            `json:"touched_form,omitempty"` // the call whose form has had keys
 	DialogKey      string            `json:"dialog_key,omitempty"`
 	DialogIdentity string            `json:"dialog_identity,omitempty"`

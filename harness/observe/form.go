@@ -39,6 +39,9 @@ type PlanForm struct {
 	Accept func(r harness.Request, way int) string
 	// Revise returns the keys that lead to the field for feedback, which Enter then sends.
 	Revise func(r harness.Request) []string
+	// Leave is set, in place of Revise, for a dialog that opens once the turn has ended. It is the key that closes the
+	// dialog, after which the feedback is sent as a prompt.
+	Leave string
 	// Path returns the plan's file, for a call that does not hold its text.
 	Path func(c Conversation, call harness.Request) string
 }
@@ -57,6 +60,16 @@ func (a *Agent) showsForm(r harness.Request) bool {
 		return a.dialect.Form.Plan != nil && strings.Contains(a.screen.text, a.dialect.Form.Plan.Shows)
 	}
 	return len(r.Questions) > 0 && a.showsQuestion(r.Questions[0])
+}
+
+// keepPlan remembers the last plan of a turn that is ending, for a CLI that asks about it only then.
+func (a *Agent) keepPlan() {
+	a.mem.Plan = nil
+	for _, call := range a.calls {
+		if form := a.dialect.Form; call.Kind == harness.PlanRequest && form != nil && form.Plan != nil && form.Plan.Leave != "" {
+			a.mem.Plan = []harness.Request{call}
+		}
+	}
 }
 
 // withPlan reads the text of a plan that its call lacks.
@@ -78,7 +91,7 @@ func (a *Agent) formShown() (o offer, ok bool) {
 	if d := a.dialog; d != nil && d.filling {
 		return d.offer, true
 	}
-	for _, call := range a.calls {
+	for _, call := range slices.Concat(a.calls, a.mem.Plan) {
 		if a.showsForm(call) && call.Key != a.mem.TouchedForm {
 			o = offer{request: call, call: call.Key, identity: "call " + call.Key}
 			// Keys would mean something else after the person's own.
@@ -123,7 +136,10 @@ func (a *Agent) fill(ctx context.Context, d *dialog, decision harness.Decision) 
 		return true
 	}
 	if d.request.Kind == harness.PlanRequest {
-		press(form.Plan.keys(d.request, decision)...)
+		pressed := press(form.Plan.keys(d.request, decision)...)
+		if pressed && form.Plan.Leave != "" && !decision.Allowed() && decision.Reason != "" {
+			go a.passOn(decision.DenialOf(d.request))
+		}
 		return
 	}
 	if !decision.Allowed() {
@@ -159,6 +175,9 @@ func (f *Form) keys(q harness.Question, answer harness.Answer) []keymap.Event {
 func (f *PlanForm) keys(r harness.Request, d harness.Decision) []keymap.Event {
 	if d.Allowed() {
 		return keymap.Typed(f.Accept(r, d.Accepted(r)))
+	}
+	if f.Leave != "" {
+		return keymap.Typed(f.Leave)
 	}
 	return slices.Concat(keymap.Typed(f.Revise(r)...), pastedLine(d.DenialOf(r)), keymap.Typed("Enter"))
 }

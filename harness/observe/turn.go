@@ -122,6 +122,7 @@ func (a *Agent) closeTurn(end harness.Event) harness.Event {
 	if a.own != nil {
 		a.mem.Offset = a.own.offset
 	}
+	a.keepPlan()
 	a.turn.open, a.mem.Unrecorded, a.calls, a.mem.Expected = false, false, nil, nil
 	return end
 }

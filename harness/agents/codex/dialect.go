@@ -122,6 +122,7 @@ type rolloutPayload struct {
 
 type rolloutItem struct {
 	Type, ID, Status, Kind string
+	Text                   string
 	Content                []struct{ Text string }
 	Summary                []string `json:"summary_text"`
 	ExitCode               int      `json:"exit_code"`
@@ -178,6 +179,10 @@ func (c *reader) Read(line []byte) (entry observe.Entry, ok bool) {
 		say(harness.Said(harness.Assistant, string(p.Message)))
 	case "event_msg/item_completed":
 		entry.Events, entry.Children = c.item(p.Item)
+		if p.Item.Type == "Plan" {
+			say(harness.Said(harness.Assistant, p.Item.Text))
+			entry.Asks = []harness.Event{harness.ToolCalled(p.Item.ID, planCall, asInput(p.Item.Text))}
+		}
 	case "response_item/function_call", "response_item/custom_tool_call":
 		say(harness.ToolCalled(p.CallID, p.Name, asInput(cmp.Or(p.Arguments, p.Input))))
 	case "response_item/function_call_output", "response_item/custom_tool_call_output":

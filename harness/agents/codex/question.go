@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strconv"
 
 	"construct/harness"
 	"construct/harness/observe"
@@ -19,6 +20,19 @@ var form = &observe.Form{
 		return append(slices.Repeat([]string{"Down"}, len(q.Options)), "Tab"), []string{"Enter"}
 	},
 	Dismiss: "Escape",
+	Plan: &observe.PlanForm{
+		Shows:  "1. Yes, implement this plan",
+		Accept: func(_ harness.Request, way int) string { return strconv.Itoa(way + 1) },
+		Leave:  "3",
+	},
+}
+
+// planCall names a plan as a call. Codex has no tool for it: the model writes the plan into its answer.
+const planCall = "proposed_plan"
+
+var accepts = []harness.Option{
+	{Label: "Implement it", Description: "Leave plan mode and carry it out"},
+	{Label: "Clear the context", Description: "Carry it out in a new conversation"},
 }
 
 // askUser answers item/tool/requestUserInput.

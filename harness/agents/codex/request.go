@@ -25,6 +25,8 @@ func describe(spec harness.Spec, call harness.Event) harness.Request {
 		return r.Running(text).In(spec, in.Workdir)
 	case questionTool:
 		return r.Asking(harness.ReadQuestions(call.Input))
+	case planCall:
+		return r.Proposing(text, accepts...)
 	case "apply_patch":
 		return DescribePatch(spec, r, text)
 	}

@@ -275,3 +275,30 @@ func TestOneRuleServesThreeAgentsInThreeWorktrees(t *testing.T) {
 		})
 	}
 }
+
+func TestCodexsPlanIsAnsweredAfterItsTurn(t *testing.T) {
+	eachTUI(t, func(t *testing.T, a *tuiAgent) {
+		proposal := func(text string) model.Reply {
+			return model.Say("<proposed_plan>\n# The plan\n\n" + text + "\n</proposed_plan>\n")
+		}
+		a.model.On("plan it", proposal("Paint it."))
+		a.model.On("sand it first", proposal("Sand it."))
+		a.model.On("Implement the plan", model.Say("Carried out."))
+		a.start()
+		a.awaitRest()
+		a.Must("approval-mode", a.session, "always-approve")
+		a.Must("keys", a.session, "BTab")
+		a.AwaitOutput(a.session, "Plan mode")
+		mustSay(t, a.Must("send", "--wait", a.session, "plan it"), "Paint it.")
+		plan := a.awaitKind(harness.PlanRequest)
+		mustSay(t, plan.Plan, "Paint it.")
+		a.Must("daemon", "restart")
+		a.Must("deny", plan.ID, "--reason", "sand it first")
+		rig.Await(t, "the second plan", func() (bool, string) {
+			plan = a.awaitKind(harness.PlanRequest)
+			return strings.Contains(plan.Plan, "Sand it."), plan.Plan
+		})
+		a.Must("approve", plan.ID)
+		a.AwaitOutput(a.session, "Carried out.")
+	}, "codex")
+}
