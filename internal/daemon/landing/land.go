@@ -44,7 +44,7 @@ func (s *Service) process(id string, e entry, env []string) {
 		outcome = failure(outcome.Target, err)
 	}
 	if now, err := s.Sessions.Get(id); err == nil && now.Worktree != nil {
-		outcome.Snapshot, _ = s.Files.Snapshot(s.ctx, now) // without one, the next look at the files outdates the outcome
+		outcome.Snapshot, _ = s.Files.Snapshot(s.ctx, now) // without one, the next that is taken stands in
 	}
 	if handoff.Possible(owner) != nil {
 		outcome.Return = ""

@@ -300,7 +300,7 @@ func (s *Service) Await(ctx context.Context, _ access.Caller, in api.Target) (ap
 
 // MarkLanded records that a session's work has reached its target some other way: by a merge or a pull request.
 func (s *Service) MarkLanded(ctx context.Context, owner api.Session, commit, detail string) {
-	snapshot, _ := s.Files.Snapshot(ctx, owner) // without one, the next look at the files clears the mark
+	snapshot, _ := s.Files.Snapshot(ctx, owner) // without one, the next that is taken stands in
 	s.Files.Landed(owner.ID)
 	s.records.Note(owner.ID, func(r *record) {
 		r.Landing = api.Landing{
@@ -328,9 +328,13 @@ func (s *Service) Observed(id, snapshot string, takenAt time.Time) {
 	}
 	if owner, err := s.Sessions.Get(id); err == nil && owner.Worktree != nil {
 		s.records.Note(id, func(r *record) {
-			if outdated(*r) && r.Status == api.Landed {
+			switch {
+			case !outdated(*r):
+			case r.Snapshot == "": // none could be taken at the time, as on a full disk
+				r.Snapshot = snapshot
+			case r.Status == api.Landed:
 				*r = record{}
-			} else if outdated(*r) {
+			default:
 				r.Outdated = true
 			}
 		})
