@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -92,7 +93,7 @@ func sessionItem(s Session) (_ InboxItem, waits bool) {
 	case s.State == harness.Errored || s.LastTurn == harness.Failed:
 		item.Kind = FailedItem
 	case s.LastTurn == harness.Completed:
-		item.Kind, item.Summary = AnswerItem, s.LastWords
+		item.Kind, item.Summary = AnswerItem, cmp.Or(s.LastWords, "finished")
 	}
 	return item, item.Kind != ""
 }

@@ -36,6 +36,8 @@ type Rules struct {
 	Rules []Rule `json:"rules"`
 	// Enforced lists, for each mode, the harnesses whose calls meet deny and ask rules even if they would not ask.
 	Enforced map[harness.Mode][]string `json:"enforced"`
+	// NotEnforced lists the sessions for which that does not hold until they are restarted: an older release began them.
+	NotEnforced []string `json:"not_enforced,omitempty"`
 }
 
 // AddRulesRequest adds rules: all of them or, if one is malformed, none.

@@ -37,10 +37,11 @@ type Session struct {
 	Lineage           []string      `json:"lineage,omitempty"` // earlier provider ids, oldest first
 	ForkedFrom        string        `json:"forked_from,omitempty"`
 	Scope             harness.Scope `json:"scope,omitzero"`
-	Turn              int           `json:"turn,omitempty"`   // the latest that has started
-	Unseen            bool          `json:"unseen,omitempty"` // it finished while nobody looked
-	Queued            int           `json:"queued,omitempty"` // prompts that wait
-	Held              string        `json:"held,omitempty"`   // why they wait
+	Turn              int           `json:"turn,omitempty"`          // the latest that has started
+	OlderRelease      bool          `json:"older_release,omitempty"` // its process began under a release that had no rules
+	Unseen            bool          `json:"unseen,omitempty"`        // it finished while nobody looked
+	Queued            int           `json:"queued,omitempty"`        // prompts that wait
+	Held              string        `json:"held,omitempty"`          // why they wait
 	// LastTurn is how its latest turn ended, and LastWords the end of the agent's latest message.
 	LastTurn  harness.Status `json:"last_turn,omitempty"`
 	LastWords string         `json:"last_words,omitempty"`

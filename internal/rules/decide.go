@@ -95,6 +95,10 @@ func (c *call) readCommand(text string) {
 			if !w.unknown {
 				c.touched[kind] = append(c.touched[kind], c.place.file(w.text))
 			}
+			if w.glob && !w.unknown && !redirected {
+				matches, all := c.place.expand(w.text)
+				c.touched[kind], c.unplaced[kind] = append(c.touched[kind], matches...), c.unplaced[kind] || elsewhere || !all
+			}
 		}
 	}
 	touch(Edit, c.writes, true)
@@ -258,6 +262,11 @@ func (s Set) allow(c *call) (result Result) {
 	}
 	for _, f := range c.needed {
 		need(kind+" of "+f.real.path, func(r *Rule) bool { return r.tool == kind && r.allowsPath(f) })
+	}
+	for _, f := range c.touched[Edit] {
+		if f.inGit() {
+			need("Edit of "+f.real.path, func(r *Rule) bool { return r.tool == Edit && r.allowsPath(f) })
+		}
 	}
 	if result.Why != "" {
 		return Result{Why: result.Why}

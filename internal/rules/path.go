@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -56,6 +57,51 @@ func (p Place) file(name string) *file {
 	return &file{p.locate(filepath.Clean(name)), p.locate(paths.Follow(name))}
 }
 
+// maxExpanded is the most files that are judged for one pattern of a shell line.
+const maxExpanded = 1000
+
+// expand returns the files that a shell's pattern names now, and reports whether that is all of them.
+func (p Place) expand(pattern string) (files []*file, all bool) {
+	pattern = paths.Untilde(pattern, p.Home)
+	top := p.Cwd
+	if filepath.IsAbs(pattern) {
+		top = "/"
+	}
+	parts := strings.FieldsFunc(pattern, func(r rune) bool { return r == '/' })
+	names := []string{top}
+	for _, part := range parts {
+		if strings.Contains(part, "[:") || part == "**" { // what these match depends on the shell
+			return nil, false
+		}
+		var next []string
+		for _, dir := range names {
+			next = append(next, matchesIn(dir, part)...)
+			if len(next) > maxExpanded {
+				return nil, false
+			}
+		}
+		names = next
+	}
+	for _, name := range names {
+		files = append(files, p.file(name))
+	}
+	return files, true
+}
+
+// matchesIn matches one part of a pattern in a folder. As in a shell, only a dot matches a leading dot.
+func matchesIn(dir, part string) (names []string) {
+	if !strings.ContainsAny(part, "*?[") {
+		return []string{dir + "/" + part}
+	}
+	entries, _ := os.ReadDir(dir) // the shell finds nothing there either
+	for _, e := range entries {
+		if doublestar.MatchUnvalidated(part, e.Name()) && (e.Name()[0] != '.' || part[0] == '.') {
+			names = append(names, dir+"/"+e.Name())
+		}
+	}
+	return names
+}
+
 // Inside returns a path from the root, if it lies under it.
 func (p Place) Inside(path string) (relative string, ok bool) {
 	relative, err := filepath.Rel(p.Root, path)
@@ -105,6 +151,7 @@ func (r *Rule) matchPath(l *location) bool {
 
 // allowsPath keeps git's own files, which can run programs, out of every pattern that does not name them.
 func (r *Rule) allowsPath(f *file) bool {
-	return r.matchPath(&f.real) &&
-		(r.tool != Edit || !strings.Contains("/"+f.real.lower[atTop]+"/", "/.git/") || strings.Contains(r.spec, ".git/"))
+	return r.matchPath(&f.real) && (r.tool != Edit || !f.inGit() || strings.Contains(r.spec, ".git/"))
 }
+
+func (f *file) inGit() bool { return strings.Contains("/"+f.real.lower[atTop]+"/", "/.git/") }

@@ -205,3 +205,13 @@ func BenchmarkDecideBy1000Rules(b *testing.B) {
 		}
 	}
 }
+
+func TestAPatternOrAnArgumentReachesNoProtectedFile(t *testing.T) {
+	s := parseAll(t, "allow Bash(cat *)", "allow Bash(sed *)", "allow Bash(cp *)", "allow Bash(cd *)", "deny Read(.env)", "deny Edit(.env)")
+	expect(t, s, map[harness.Effect][]string{
+		harness.Deny:  {"cat src/set*", "cat s?c/[!x]ettings", "cp a ~/repo/*/s*s"},
+		harness.Ask:   {"cd src; cat s*", "cat **/x", "cat src/[[:alpha:]]*"},
+		harness.Allow: {"cat src/*.go", "sed s/a/b/ .git/config", "cp .git/config copy"},
+		"":            {"sed -i s/a/b/ .git/config", "cp hook .git/hooks/pre-commit"},
+	})
+}

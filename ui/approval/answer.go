@@ -13,6 +13,9 @@ import (
 	"construct/ui/text"
 )
 
+// DeclineKey declines a question. It is no letter, since letters may be the answer.
+const DeclineKey = "Delete"
+
 // answerable reports whether the user has had the chance to read the request on show, and else says why not.
 func (q *Queue) answerable() bool {
 	switch r := q.current(); {
@@ -122,7 +125,7 @@ func send[In any](q *Queue, op api.Op[In, api.None], id string, in In, message s
 func (q *Queue) Command(e keymap.Event) string {
 	name := q.st.CommandFor(keymap.InApproval, e)
 	// Keys that mean nothing for this kind of request are text.
-	unfit := name == "edit-plan" && q.current().Plan == "" || q.form != nil && q.form.Answers(e)
+	unfit := name == "edit-plan" && q.current().Kind != harness.PlanRequest || q.form != nil && q.form.Answers(e)
 	if name == "" || q.confirming || unfit {
 		return ""
 	}
@@ -142,7 +145,9 @@ func (q *Queue) Handle(e keymap.Event) bool {
 		q.answer(api.AnswerRequest{ID: r.ID, Approve: true, Always: true}, done)
 	case e.Cancels():
 		q.leave()
-	case q.form != nil && q.form.Answers(e) && !q.answerable():
+	case q.form != nil && e.KeyName() == DeclineKey:
+		q.Deny()
+	case q.form != nil && q.form.Answers(e) && (!q.form.OnlyText() || !e.IsText()) && !q.answerable():
 	case q.form != nil && q.form.Handle(e):
 		q.lastKey = e
 	case Digit(e) > 0 && Digit(e) <= len(r.Accepts):
@@ -197,7 +202,7 @@ func (q *Queue) Hints() []canvas.Item {
 	case r.InPane:
 		items = []canvas.Item{key("open-approval", "answer in its pane", 0)}
 	case q.form != nil:
-		items = append(q.form.Hints(), key("deny", "decline", 1))
+		items = append(q.form.Hints(), canvas.KeyHint(DeclineKey, "decline", 1))
 	case r.Kind == harness.PlanRequest:
 		items = PlanHints(r, key)
 	case len(r.Proposed) > 0:

@@ -15,7 +15,7 @@ import (
 // EditPlan opens a plan in the user's editor, and calls sendBack with what they changed.
 func EditPlan(st *state.State, r api.Approval, sendBack func(feedback string)) {
 	if r.Plan == "" {
-		st.Inform("Only a plan can be edited.")
+		st.Inform("There is no text of a plan to edit.")
 		return
 	}
 	plan := strings.TrimRight(r.Plan, "\n") + "\n"

@@ -55,7 +55,7 @@ func Digit(e keymap.Event) int {
 
 // Answers reports whether a key would choose or confirm something.
 func (f *Form) Answers(e keymap.Event) bool {
-	return Digit(e) > 0 || e.KeyName() == "Enter" || e.KeyName() == "Space" && f.question().Multiple
+	return f.OnlyText() && e.IsText() || Digit(e) > 0 || e.KeyName() == "Enter" || e.KeyName() == "Space" && f.question().Multiple
 }
 
 // Ticked reports whether options of the current question are ticked, which Enter confirms.
@@ -65,6 +65,8 @@ func (f *Form) Ticked() bool { return f.question().Multiple && len(f.answers[f.a
 func (f *Form) Handle(e keymap.Event) bool {
 	q := f.question()
 	switch name := e.KeyName(); {
+	case f.OnlyText() && e.IsText():
+		f.Type(e)
 	case f.Answers(e) && !f.shown[f.active]:
 		f.st.Inform("Not answered: this question has only just appeared.")
 	case Digit(e) > choices(q):
@@ -95,13 +97,7 @@ func (f *Form) choose(i int) {
 	f.cursor = i
 	switch {
 	case i == len(q.Options):
-		draft := fmt.Sprint("answer ", f.request.ID, " ", f.active)
-		dialog.Compose(f.st, draft, cmp.Or(q.Header, "Your answer"), func(_ *dialog.Question, typed string) {
-			if strings.TrimSpace(typed) != "" {
-				*answer = harness.Answer{Text: strings.Join(append(answer.Labels, typed), ", ")}
-				f.next()
-			}
-		})
+		f.write()
 	case !q.Multiple:
 		*answer = harness.Answer{Labels: []string{q.Options[i].Label}}
 		f.next()
@@ -111,6 +107,26 @@ func (f *Form) choose(i int) {
 		*answer = harness.Answer{Labels: append(answer.Labels, q.Options[i].Label)}
 	}
 }
+
+// write opens the field for the user's own answer.
+func (f *Form) write() *dialog.Question {
+	answer, draft := &f.answers[f.active], fmt.Sprint("answer ", f.request.ID, " ", f.active)
+	return dialog.Compose(f.st, draft, cmp.Or(f.question().Header, "Your answer"), func(_ *dialog.Question, typed string) {
+		if strings.TrimSpace(typed) != "" {
+			*answer = harness.Answer{Text: strings.Join(append(answer.Labels, typed), ", ")}
+			f.next()
+		}
+	})
+}
+
+// TakesText reports whether the current question can be answered in the user's own words.
+func (f *Form) TakesText() bool { return !f.question().Closed }
+
+// OnlyText reports whether it has no options, so that every character is part of its answer.
+func (f *Form) OnlyText() bool { return len(f.question().Options) == 0 }
+
+// Type starts the user's own answer with a key or a paste.
+func (f *Form) Type(e keymap.Event) { f.write().Handle(e) }
 
 func (f *Form) next() {
 	if f.active == len(f.answers)-1 {
@@ -160,7 +176,10 @@ func (f *Form) rows(width int) (rows []formRow) {
 			if q.Multiple && n < len(q.Options) {
 				box = map[bool]string{false: " [ ]", true: " [x]"}[slices.Contains(f.answers[i].Labels, o.Label)]
 			}
-			add(i, n, optionRows(text.New(fmt.Sprint(pointer, " ", n+1, box), numberStyle), o, text.Plain, width))
+			if len(q.Options) > 0 {
+				pointer += fmt.Sprint(" ", n+1)
+			}
+			add(i, n, optionRows(text.New(pointer+box, numberStyle), o, text.Plain, width))
 		}
 	}
 	return rows
@@ -183,7 +202,11 @@ func (f *Form) Draw(c *canvas.Canvas, area image.Rectangle) {
 		c.Put(canvas.Row(area, y), row.Spans)
 		f.shown[row.question] = f.shown[row.question] || row.choice >= 0 || row.question == f.active
 		if row.question == f.active && row.choice >= 0 && row.choice < 9 {
-			c.AddHotspot(canvas.Row(area, y), canvas.Hotspot{Action: canvas.Action{Key: fmt.Sprint(row.choice + 1)}})
+			key := fmt.Sprint(row.choice + 1)
+			if f.OnlyText() {
+				key = "Enter"
+			}
+			c.AddHotspot(canvas.Row(area, y), canvas.Hotspot{Action: canvas.Action{Key: key}})
 		}
 	}
 }
@@ -193,8 +216,13 @@ func (f *Form) Hints() []canvas.Item {
 	q := f.question()
 	digits := fmt.Sprint("1-", min(9, choices(q)))
 	items := []canvas.Item{canvas.KeyHint(digits, "choose", 0)}
-	if q.Multiple {
+	switch {
+	case f.OnlyText():
+		items = []canvas.Item{{Line: text.New("Type your answer", text.Strong)}}
+	case f.Ticked():
 		items = []canvas.Item{canvas.KeyHint(digits, "tick", 0), canvas.KeyHint("Enter", "done", 0)}
+	case q.Multiple:
+		items = []canvas.Item{canvas.KeyHint(digits, "tick", 0)}
 	}
 	if f.active > 0 {
 		items = append(items, canvas.KeyHint("←", "back", 2))

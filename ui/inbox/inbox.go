@@ -30,7 +30,11 @@ type view struct {
 	listTop  int
 	answered map[string]bool // items that were answered here, and that the daemon still lists
 	on       *selection
+	strayAt  time.Time // when a letter last came that is none of the view's keys
 }
+
+// typingPause is how long after such a letter no other is a key: the user may be typing words that are meant elsewhere.
+const typingPause = time.Second
 
 // selection is the selected item, and how much of it the user has seen.
 type selection struct {
@@ -119,7 +123,11 @@ func sendEach[In any](v *view, on *selection, op api.Op[In, api.None], in func(i
 		state.Try(v.st, op, in(r.ID), func(_ api.None, err error) {
 			if err != nil {
 				delete(v.answered, r.ID)
-				v.st.ShowError(err)
+				if api.CodeOf(err) == api.NotFound {
+					v.st.Inform("Not answered: the request was settled elsewhere.")
+				} else {
+					v.st.ShowError(err)
+				}
 			}
 		})
 	}
@@ -149,7 +157,17 @@ func (v *view) seen(whole bool) bool {
 func (v *view) Handle(e keymap.Event) bool {
 	v.sync()
 	on, name := v.on, e.KeyName()
+	typing := time.Since(v.strayAt) < typingPause
 	switch {
+	case on != nil && on.form != nil && on.form.TakesText() && startsAnswer(on.form, e):
+		on.form.Type(e)
+	case typing && e.IsText():
+		v.strayAt = time.Now()
+		v.st.Inform("Not answered: that looks like typed text. The keys are below; r replies in words.")
+	case on != nil && on.form != nil && name == approval.DeclineKey:
+		if v.seen(false) {
+			v.answer(on, api.AnswerRequest{})
+		}
 	case e.Cancels() || name == "q":
 		v.st.OpenDialog(nil)
 	case on == nil:
@@ -166,10 +184,19 @@ func (v *view) Handle(e keymap.Event) bool {
 		v.goThere()
 	case v.decide(e):
 	default:
-		rows, _ := e.Motion(on.page, false)
+		rows, moves := e.Motion(on.page, false)
 		on.top += rows
+		if !moves && e.IsText() {
+			v.strayAt = time.Now()
+		}
 	}
 	return true
+}
+
+// startsAnswer reports whether a key is the first of an answer in the user's own words. Where a question has options,
+// the digits choose among them, and the letters that move and close go on doing so.
+func startsAnswer(f *approval.Form, e keymap.Event) bool {
+	return e.IsText() && (f.OnlyText() || !f.Answers(e) && !slices.Contains([]string{"j", "k", "q", "Space"}, e.KeyName()))
 }
 
 func (v *view) move(step int) {
@@ -297,7 +324,7 @@ func (v *view) Hints() []canvas.Item {
 		items = []canvas.Item{key("approve", "seen", 0), key("deny-with-reason", "reply", 0), canvas.KeyHint("D", "changes", 3)}
 	case r.InPane:
 	case v.on.form != nil:
-		items = append(v.on.form.Hints(), key("deny", "decline", 1))
+		items = append(v.on.form.Hints(), canvas.KeyHint(approval.DeclineKey, "decline", 1))
 		if v.on.form.Ticked() {
 			there = canvas.Item{}
 		}

@@ -24,6 +24,7 @@ type files struct {
 	free      []string // where it may write without approval
 	confined  bool     // it may not even ask to write elsewhere
 	keys      *strings.Replacer
+	rules     harness.Asker // says which files a search must leave out; may be nil
 }
 
 func newFiles(dirs paths.Dirs, spec harness.Spec, keys *strings.Replacer) files {

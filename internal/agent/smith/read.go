@@ -15,6 +15,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"construct/harness"
 	"construct/internal/agent/tools"
 	"construct/internal/sys/textfile"
 )
@@ -175,7 +176,7 @@ func (f files) grep(ctx context.Context, in grepInput) (string, error) {
 		if err != nil && len(candidates) == 1 {
 			return "", err // among many, what is not text is passed over
 		}
-		number := 0
+		number, before := 0, len(found)
 		for line := range strings.Lines(text) {
 			number++
 			line = strings.TrimSuffix(line, "\n")
@@ -183,8 +184,20 @@ func (f files) grep(ctx context.Context, in grepInput) (string, error) {
 				found = append(found, fmt.Sprintf("%s:%d:%s", f.short(path), number, tools.Clip(line, foundBytes)))
 			}
 		}
+		if len(found) > before && !f.maySearch(ctx, path) {
+			found = found[:before]
+		}
 	}
 	return listing(found, mostFound, "No line matches."), ctx.Err()
+}
+
+// maySearch reports whether no rule denies reading a file, or wants the user to be asked.
+func (f files) maySearch(ctx context.Context, path string) bool {
+	if f.rules == nil {
+		return true
+	}
+	ruling, err := f.rules.Check(ctx, harness.Request{Kind: harness.ToolRequest, Tool: "read_file", Reads: true, Paths: []string{path}})
+	return err == nil && ruling.Effect != harness.Deny && ruling.Effect != harness.Ask
 }
 
 // matching returns the files under root that match a glob; or root, if that is a file.

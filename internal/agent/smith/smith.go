@@ -49,6 +49,7 @@ func Open(dirs paths.Dirs, spec harness.Spec, host harness.Host) (harness.Driver
 		spec: spec, dirs: dirs, host: redactingHost{host, keys}, settings: settings,
 		kit: tools.NewKit(dirs), shell: newShell(spec), files: newFiles(dirs, spec, keys),
 	}
+	a.files.rules = a.host
 	if err := CheckScope(spec.Scope); err != nil {
 		return nil, err
 	}

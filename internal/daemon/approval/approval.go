@@ -82,7 +82,9 @@ const (
 )
 
 func (q *Service) newRequest(session string, stored storedRequest) *request {
-	stored.Kind = cmp.Or(stored.Kind, harness.ToolRequest)
+	if stored.Kind == "" {
+		stored.Request = classify(stored.Request)
+	}
 	if stored.InPane && stored.Kind == harness.ToolRequest {
 		stored.Kind = harness.PaneRequest
 	}
@@ -91,6 +93,24 @@ func (q *Service) newRequest(session string, stored storedRequest) *request {
 	}
 	r := &request{storedRequest: stored, call: stored.fingerprint(), decided: make(chan struct{})}
 	r.judged = q.Policy.Judge(session, r.Request, r.call)
+	return r
+}
+
+// classify gives a kind to a request from a runner of a release that sent none, so that rules apply to it.
+func classify(r harness.Request) harness.Request {
+	var in struct {
+		Command, Path string
+		FilePath      string `json:"file_path"`
+	}
+	_ = json.Unmarshal(r.Input, &in) // input of another shape has neither
+	switch path := cmp.Or(in.FilePath, in.Path); {
+	case in.Command != "" && !r.InPane:
+		r.Kind, r.Command = harness.CommandRequest, in.Command
+	case path != "" && strings.Contains(r.Detail, "@@ -") && !r.InPane:
+		r.Kind, r.Paths = harness.EditRequest, []string{path}
+	default:
+		r.Kind = harness.ToolRequest
+	}
 	return r
 }
 

@@ -97,7 +97,7 @@ func (s *Service) Judge(session string, r harness.Request, fingerprint string) (
 	case j.Effect == harness.Deny:
 		return j
 	case slices.ContainsFunc(written, s.holdsRules):
-		j.Ruling, j.ids = harness.Ruling{Effect: harness.Ask, Why: "it changes the file that holds construct's rules"}, nil
+		j.Ruling, j.ids = harness.Ruling{Effect: harness.Ask, Why: changesRules}, nil
 	case j.Effect == harness.Ask && result.Why != "":
 		j.Why = result.Why
 	case j.Effect == "" && granted >= 0 && !r.ForUser():
@@ -116,6 +116,8 @@ func (s *Service) Judge(session string, r harness.Request, fingerprint string) (
 	j.Call, j.Warnings = sameCall(r, v.place), append(j.Warnings, s.warnings(v, written)...)
 	return j
 }
+
+const changesRules = "it changes the file that holds construct's rules"
 
 func (s *Service) holdsRules(path string) bool {
 	return path == paths.Follow(s.Dirs.ConfigFile()) || path == paths.Follow(s.path())

@@ -50,6 +50,11 @@ func (s *Service) List(in api.RuleScope) (api.Rules, error) {
 			}
 		}
 	}
+	for _, running := range s.Sessions.List(false) {
+		if running.OlderRelease && running.GatedBy != "" {
+			list.NotEnforced = append(list.NotEnforced, running.ID)
+		}
+	}
 	return list, nil
 }
 
@@ -103,6 +108,9 @@ func (s *Service) Remove(in api.RemoveRuleRequest) (api.Rule, error) {
 	if here := slices.DeleteFunc(slices.Clone(found), func(e *entry) bool { return !v.binds(e) }); len(here) == 1 {
 		found = here
 	}
+	if global := slices.DeleteFunc(slices.Clone(found), func(e *entry) bool { return e.reach() != api.Global }); len(global) == 1 {
+		found = global // as for adding, no flag means the global one
+	}
 	switch {
 	case len(found) == 0:
 		return api.Rule{}, api.Errorf(api.NotFound, "there is no rule %q; `construct rules` lists them", in.Rule)
@@ -131,8 +139,11 @@ func (s *Service) Test(in api.TestRuleRequest) (api.RuleTest, error) {
 		return api.RuleTest{}, api.Errorf(api.Invalid, "give a command to test")
 	}
 	set, _ := s.rulesAt(v)
-	result := set.Decide(rules.Example(in.Command, v.place), v.place)
-	if len(set) == 0 {
+	call := rules.Example(in.Command, v.place)
+	result := set.Decide(call, v.place)
+	if result.Effect != harness.Deny && slices.ContainsFunc(rules.Written(call, v.place), s.holdsRules) {
+		result = rules.Result{Effect: harness.Ask, Why: changesRules}
+	} else if len(set) == 0 {
 		result.Why = "there are no rules here"
 	}
 	return api.RuleTest{Decision: cmp.Or(result.Effect, harness.Ask), Rule: result.Names(), Reason: result.Why}, nil

@@ -25,6 +25,7 @@ import (
 // Sessions is what this service needs of the session service.
 type Sessions interface {
 	Get(ref string) (api.Session, error)
+	List(archived bool) []api.Session
 	Subscribe(name string, from session.Position, handle func(session.Event))
 }
 

@@ -24,6 +24,8 @@ func (f fakeSessions) Get(id string) (api.Session, error) {
 	return api.Session{}, errors.New("no such session")
 }
 
+func (fakeSessions) List(bool) []api.Session { return nil }
+
 func (fakeSessions) Subscribe(string, session.Position, func(session.Event)) {}
 
 func open(t *testing.T, home, settings string) *Service {

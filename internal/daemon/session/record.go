@@ -57,15 +57,16 @@ type record struct {
 	Timeout api.Duration     `json:"timeout,omitempty"`
 
 	// Its process.
-	Alive      bool           `json:"alive"` // it runs, or is to be resumed
-	Process    proc.Process   `json:"process,omitzero"`
-	Orphans    []proc.Process `json:"orphans,omitempty"` // what its processes left running; see proc.Orphans
-	Deadline   time.Time      `json:"deadline,omitzero"`
-	Ending     *ending        `json:"ending,omitempty"` // set once construct has begun to end it
-	ExitCode   *int           `json:"exit_code,omitempty"`
-	State      harness.State  `json:"state"`
-	Detail     string         `json:"detail,omitempty"`
-	StateSince time.Time      `json:"state_since"`
+	Alive        bool           `json:"alive"` // it runs, or is to be resumed
+	Process      proc.Process   `json:"process,omitzero"`
+	OlderRelease bool           `json:"older_release,omitempty"` // that of format 1 started it, with its own hooks or runner
+	Orphans      []proc.Process `json:"orphans,omitempty"`       // what its processes left running; see proc.Orphans
+	Deadline     time.Time      `json:"deadline,omitzero"`
+	Ending       *ending        `json:"ending,omitempty"` // set once construct has begun to end it
+	ExitCode     *int           `json:"exit_code,omitempty"`
+	State        harness.State  `json:"state"`
+	Detail       string         `json:"detail,omitempty"`
+	StateSince   time.Time      `json:"state_since"`
 	// ExitedUnder is the keeper, for the few seconds in which an exit may still prove to be part of a shutdown.
 	ExitedUnder *proc.Process   `json:"exited_under,omitempty"`
 	Agent       string          `json:"agent,omitempty"`
@@ -112,7 +113,7 @@ func (s *Session) view() api.Session {
 		Parent: s.Parent, Native: s.Native, ForkedFrom: s.ForkedFrom, Agent: s.Agent,
 		ApprovalMode: s.ApprovalMode, GatedBy: s.GatedBy, Scope: s.Scope,
 		Model: s.Model, Context: s.Context, Usage: s.Usage, ProviderSessionID: s.ProviderSessionID, Lineage: s.Lineage,
-		Turn: s.Turn, Unseen: s.Unseen, Queued: len(s.Queue), Held: s.held, Badges: s.badges,
+		Turn: s.Turn, Unseen: s.Unseen, OlderRelease: s.OlderRelease && s.Alive, Queued: len(s.Queue), Held: s.held, Badges: s.badges,
 		LastTurn: s.LastTurn.Status, LastWords: s.LastWords,
 	}
 	if v.Queued > 0 && s.Queue[0].Turn == s.Turn && s.Running {
@@ -196,6 +197,7 @@ func migrateRecord1(old []byte) ([]byte, error) {
 	if fields["casualty"] != nil {
 		fields["exited_under"] = fields["casualty"]
 	}
+	fields["older_release"] = json.RawMessage("true")
 	var outcome string
 	if json.Unmarshal(fields["outcome"], &outcome) == nil && outcome != "" {
 		head, message, _ := strings.Cut(outcome, ": ")

@@ -246,7 +246,7 @@ func (c *child) follow(born keeper.Child) {
 	c.pid = born.Process.PID
 	var deadline time.Time
 	s.change(func() {
-		s.Process, s.pid, deadline = born.Process, c.pid, s.Deadline
+		s.Process, s.pid, s.OlderRelease, deadline = born.Process, c.pid, false, s.Deadline
 		if s.OneOff && s.Reading.State == harness.Starting && !s.hasRunner() {
 			s.Reading = harness.Reading{State: harness.Working, Signal: "process", Seen: "it has not exited"}
 		}

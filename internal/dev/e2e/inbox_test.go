@@ -257,6 +257,12 @@ func TestRulesFromTheCommandLine(t *testing.T) {
 
 	r.Must("approval-mode", id, "always-approve")
 	mustSay(t, r.Must("send", "--wait", id, "run rm -rf main.go"), "rule Bash(rm -rf *) denies")
+	r.Write("secret.env", "token=1\n")
+	r.Must("rules", "add", "deny", "Read(secret.env)")
+	m.On("search", model.Use("grep", toolArgs{"pattern": "token=|package"}), sayResults())
+	if found := r.Must("send", "--wait", id, "search"); strings.Contains(found, "token") || !strings.Contains(found, "main.go") {
+		t.Errorf("the search found %s", found)
+	}
 	r.Must("send", id, "run git push")
 	r.Refused(1, "always asked about", "approve", "--always", r.AwaitApproval("git push").ID)
 	for _, rule := range rig.JSON[api.Rules](r, "rules", "--json").Rules {
@@ -290,4 +296,38 @@ func TestClaudesQuestionAndPlanAreAnsweredInTheMinibuffer(t *testing.T) {
 		u.Keys("y")
 		a.wantInAnswer("approved")
 	}, "claude")
+}
+
+func TestTypedWordsAreAnAnswerOrNothing(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Shell()
+	u := sitDown(r, 100, 30)
+	open := harness.Request{Kind: harness.QuestionRequest, Summary: "Name?", Questions: []harness.Question{{Text: "Name?"}}}
+	decided := raise(r, open)
+	u.awaitMinibuffer("Name?")
+	u.press("a")
+	u.Await("Type your answer")
+	u.enter("1.2 yes")
+	if got := fmt.Sprint(decided().Answers); got != "[1.2 yes]" {
+		t.Errorf("the minibuffer answered %s", got)
+	}
+
+	decided, declined := raise(r, open), raise(r, twoQuestions)
+	raise(r, harness.Request{Kind: harness.CommandRequest, Summary: "touch danger", Command: "touch danger"})
+	u.awaitMinibuffer("Name?")
+	u.press("I")
+	u.Await("Inbox 1 of 3")
+	u.enter("new key")
+	if got := fmt.Sprint(decided().Answers); got != "[new key]" {
+		t.Errorf("the inbox answered %s", got)
+	}
+	u.Await("Inbox 1 of 2")
+	u.pressUntil("Delete", "the question to be declined", func() bool { return len(r.Approvals()) == 1 })
+	u.Await("Inbox 1 of 1")
+	u.Keys("oh yes")
+	u.Await("looks like typed text")
+	if declined().Allowed() || len(r.Approvals()) != 1 {
+		t.Errorf("what waits is %+v", r.Approvals())
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -104,6 +105,10 @@ func (a *app) listRules(ctx context.Context, o *ruleFlags, _ []string) error {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(interactive, headless)))) {
 		names = append(names, name+when(!slices.Contains(headless, name), " (interactive)")+when(!slices.Contains(interactive, name), " (headless)"))
 	}
+	if len(list.NotEnforced) > 0 {
+		notef("an older release started %s; until `construct restart`, rules decide only the calls that they ask about",
+			strings.Join(list.NotEnforced, ", "))
+	}
 	return cmp.Or(err, a.printText("\nDeny and ask rules also hold for calls that these would not ask about: "+
 		strings.Join(names, ", ")+".\nFor other harnesses, rules decide only what the CLI asks."))
 }
@@ -126,6 +131,9 @@ func (a *app) addRules(ctx context.Context, o *ruleFlags, args []string) error {
 	}
 	*list = args[1:]
 	for _, text := range args[1:] {
+		if _, err := exec.LookPath(text); err == nil && len(args) == 2 && text == strings.ToLower(text) {
+			notef("%q is taken as the name of a tool; for the program, write 'Bash(%[1]s *)'", text)
+		}
 		if !strings.Contains(text, "(") && len(args) > 2 && text == strings.ToLower(text) && !strings.Contains(text, "_") {
 			return api.Errorf(api.Invalid, "%q looks like part of a command; quote the rule, as in 'Bash(npm test *)'", text)
 		}

@@ -144,6 +144,25 @@ func checkSource(ctx context.Context, g git) error {
 	return errors.Join(err, statusErr)
 }
 
+// checkMarkers refuses work that has merged something and would bring the markers of a conflict into the target.
+func (m merger) checkMarkers(ctx context.Context, tip string, p plan) error {
+	const marker = "^(<{7}|>{7}) "
+	merges, err := m.g.run(ctx, "rev-list", "--merges", "-1", tip, "--not", p.target)
+	if err != nil || merges == "" || m.NoVerify {
+		return err
+	}
+	changed, err := m.g.list(ctx, "diff-tree", "-r", "-z", "--name-only", "--diff-filter=AM", "-G"+marker, p.target, p.tree)
+	changed = slices.DeleteFunc(changed, func(name string) bool {
+		_, err := m.g.run(ctx, "grep", "-qE", marker, p.tree, "--", ":(top,literal)"+name)
+		return err != nil // the work took the markers out
+	})
+	if len(changed) > 0 {
+		const message = "the markers of a conflict are still in %s; nothing was changed. Take them out, or use --no-verify"
+		return &ConflictError{changed, fmt.Sprintf(message, some(changed))}
+	}
+	return err
+}
+
 // repositories picks the nested repositories from a list of changed files: git names no other folders.
 func repositories(root string, dirty []string) []string {
 	return slices.DeleteFunc(slices.Clone(dirty), func(name string) bool {
@@ -191,6 +210,9 @@ func (m merger) plan(ctx context.Context, tip string) (p plan, err error) {
 		return p, &ConflictError{conflicts, fmt.Sprintf("%s conflicts with %s in %s; nothing was changed. Run `%s && git merge %s`, resolve the "+
 			"conflicts, `git add` those files, and merge again",
 			w.Branch, w.Target, some(conflicts), steps, shellquote.Join(w.Target))}
+	}
+	if err := m.checkMarkers(ctx, tip, p); err != nil {
+		return p, err
 	}
 	unlock, err := lock(ctx, m.Common, worktreeList)
 	if err != nil {

@@ -63,6 +63,7 @@ func TestARefusedMergeChangesNothingAndNamesTheFiles(t *testing.T) {
 		{"untracked file in the way", "echo theirs >precious", "echo mine >precious", "precious"},
 		{"ignored file in the way", "echo theirs >.env", "echo mine >.env; git add -f .env", ".env"},
 		{"unresolved conflict", "echo theirs >a; git commit -qam later", "echo mine >a; git commit -qam mine; git merge main || true", "unresolved conflicts in a;"},
+		{"markers left in", "echo theirs >a; git commit -qam later", "echo mine >a; git commit -qam mine; git merge main || git add -A", "markers of a conflict are still in a;"},
 		{"nested repository", "", "git init -q lib; echo x >lib/x", "nested repository, lib/"},
 		{"pre-commit hook", hook("pre-commit", "! git diff --cached | grep secret"), "echo secret >new", "--no-verify: +secret"},
 		{"commit-msg hook", hook("commit-msg", "echo no ticket; false"), "echo n >new", "--message, or use --no-verify: no ticket"},

@@ -66,8 +66,12 @@ func (m owned) save(ctx context.Context) (note string, err error) {
 	if _, err := m.repo.run(ctx, "update-ref", ref, saved); err != nil {
 		return "", err
 	}
-	restore := shellquote.Join("git", "-C", strings.TrimSuffix(m.Common, "/.git"), "branch", "recovered", ref)
-	note = fmt.Sprintf("its work is kept for %d days, and `%s` gets it back", KeepSaved/(24*time.Hour), restore)
+	branch := "recovered"
+	for n := 2; g.id(ctx, branchRef(branch)) != ""; n++ {
+		branch = fmt.Sprint("recovered-", n)
+	}
+	restore := shellquote.Join("git", "-C", strings.TrimSuffix(m.Common, "/.git"), "branch", branch, ref)
+	note = fmt.Sprintf("a copy of the worktree is kept for %d days; should you need it, `%s` gets it back", KeepSaved/(24*time.Hour), restore)
 	return strings.Join(append([]string{note}, remarks...), "; "), nil
 }
 
