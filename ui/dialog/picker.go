@@ -32,8 +32,9 @@ type Choice struct {
 type Picker struct {
 	st      *state.State
 	title   string
-	Empty   string // what to say while there are no choices at all
-	Close   func() // for Esc, a click outside, and before a choice is picked
+	Empty   string        // what to say while there are no choices at all
+	Close   func()        // for Esc, a click outside, and before a choice is picked
+	Under   state.Overlay // the dialog that opened it, if that is to stay on the screen
 	filter  *Field
 	choices []Choice
 	matches []Choice
@@ -109,6 +110,9 @@ func (p *Picker) Hints() []canvas.Item {
 }
 
 func (p *Picker) Draw(c *canvas.Canvas, screen image.Rectangle) {
+	if p.Under != nil {
+		p.Under.Draw(c, screen)
+	}
 	st := p.st
 	notes := 0
 	if slices.ContainsFunc(p.choices, func(c Choice) bool { return c.Note != "" }) {

@@ -57,7 +57,8 @@ type Viewer struct {
 	Follow  bool   // it stays at the end as the document grows
 	Section string // what the hints call a section
 	Keys    []Key
-	Close   func() // for Esc, or a click outside
+	Close   func()        // for Esc, or a click outside
+	Under   state.Overlay // the dialog that opened it, if that is to stay on the screen
 
 	st            *state.State
 	doc           Document
@@ -207,6 +208,9 @@ func (v *Viewer) box(screen image.Rectangle) image.Rectangle {
 }
 
 func (v *Viewer) Draw(c *canvas.Canvas, screen image.Rectangle) {
+	if v.Under != nil {
+		v.Under.Draw(c, screen)
+	}
 	st := v.st
 	box := v.box(screen)
 	if width := max(1, box.Dx()-4); width != v.width {

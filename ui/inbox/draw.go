@@ -22,6 +22,8 @@ const (
 	sideBySide = 130
 	// lastWordsRows is how much of the agent's last message stands above a request.
 	lastWordsRows = 3
+	// outputRows is how much of the end of a failed check's output is shown.
+	outputRows = 40
 )
 
 func (v *view) Draw(c *canvas.Canvas, screen image.Rectangle) {
@@ -153,6 +155,11 @@ func (v *view) layOut(on *selection) {
 			rows = slices.Concat(rows, text.Paragraph(on.Summary, t.Failure, width), []term.Row{{}})
 		} else if on.Kind != api.AnswerItem {
 			rows = slices.Concat(rows, text.Paragraph(on.Summary, text.Strong, width), []term.Row{{}})
+		}
+		if on.output != "" {
+			output := text.Verbatim(on.output, text.Plain, width)
+			on.rows = append(rows, output[max(0, len(output)-outputRows):]...)
+			return
 		}
 		on.rows = append(rows, approval.Markdown(cmp.Or(on.answer, on.LastWords), width)...)
 		return

@@ -41,6 +41,7 @@ type selection struct {
 	api.InboxItem
 	form    *approval.Form
 	answer  string    // the agent's whole answer, once it has been fetched
+	output  string    // of the check that failed
 	chosen  bool      // the user moved to it
 	drawnAt time.Time // zero until it has been drawn
 
@@ -94,12 +95,18 @@ func (v *view) selectAt(i int, chosen bool) {
 		on.form = approval.NewForm(v.st, r, func(answers []harness.Answer) {
 			sendEach(v, on, api.Reply, func(id string) api.ReplyRequest { return api.ReplyRequest{ID: id, Chosen: answers} })
 		})
+	case on.Kind == api.CheckItem:
+		state.Try(v.st, api.GetCheck, state.Target(on.Session), func(res api.CheckResult, _ error) { on.showOutput(res.Output) })
+	case on.Kind == api.LandingItem:
+		state.Try(v.st, api.AwaitLanding, state.Target(on.Session), func(res api.LandResult, _ error) { on.showOutput(res.Output) })
 	case r.ID == "" && on.LastWords != "":
 		state.Try(v.st, api.GetResult, api.ResultRequest{Target: state.Target(on.Session), NoWait: true}, func(res api.Result, _ error) {
 			on.answer, on.width = res.Text, 0 // without it, the last words stand
 		})
 	}
 }
+
+func (s *selection) showOutput(output string) { s.output, s.width = strings.TrimRight(output, "\n"), 0 }
 
 // request returns the item's request, or the zero value if it is not one.
 func (s *selection) request() api.Approval {

@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,8 +24,13 @@ func checkStyle(t text.Theme, status api.CheckStatus) term.Style {
 // openCheck shows the check's output, and runs it first if there is no result for the files as they are.
 func (v *view) openCheck() {
 	st, t, target := v.st, v.st.Theme, v.target()
+	failedMerged := v.current().Landing.CameBack()
 	viewer := dialog.View(st, "Check of "+st.Fleet.Title(v.session), func(ctx context.Context, width int, show func(dialog.Document)) error {
 		var shown api.CheckResult
+		var merged api.LandResult
+		if failedMerged {
+			merged, _ = client.CallRetrying(ctx, st.Client, api.AwaitLanding, target) // without it, the own check shows alone
+		}
 		for first := true; ; first = false {
 			result, err := client.CallRetrying(ctx, st.Client, api.GetCheck, target)
 			if err != nil && api.CodeOf(err) != api.NotFound { // the first run may be about to start
@@ -32,7 +38,13 @@ func (v *view) openCheck() {
 			}
 			if first || result != shown {
 				shown = result
-				show(checkDocument(result, t, width))
+				doc := checkDocument(result, t, width)
+				if merged.Status == api.LandingFailed {
+					doc.Rows = slices.Concat(doc.Rows, []term.Row{{}},
+						text.Paragraph("Merged with "+merged.Target+", it failed:", text.Bold(t.Failure), width),
+						text.Verbatim(strings.TrimRight(merged.Output, "\n"), text.Plain, width))
+				}
+				show(doc)
 			}
 			select {
 			case <-ctx.Done():
@@ -45,7 +57,7 @@ func (v *view) openCheck() {
 		request := api.CheckRequest{Target: target, Inherit: state.Environment(v.current().Host)}
 		state.Call(st, api.RunCheck, request, nil)
 	}
-	viewer.Follow, viewer.Close = true, v.reopen
+	viewer.Follow, viewer.Close, viewer.Under = true, v.reopen, v
 	viewer.Keys = []dialog.Key{
 		{Name: "h", Label: "hand the failure to the agent", Press: func() { hand(st, api.HandCheck, v.current(), v.reopen) }},
 		{Name: "r", Label: "run again", Press: run},

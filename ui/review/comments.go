@@ -10,6 +10,7 @@ import (
 	"construct/internal/api"
 	"construct/ui/dialog"
 	"construct/ui/state"
+	"construct/ui/text"
 )
 
 func (v *view) toggleSelection() {
@@ -213,12 +214,24 @@ func (v *view) pickReviewer() {
 			}
 			request := api.AskReviewRequest{Target: v.target(), Harness: h.ID, Inherit: state.Environment(host)}
 			choices = append(choices, choice(h.ID, h.Description, nil, func() {
-				state.Call(v.st, api.AskReview, request, func(api.Session) {
-					v.st.Inform(h.ID + " is reviewing. Its comments appear here, for you to keep or drop.")
-				})
+				state.Call(v.st, api.AskReview, request, v.followReviewer)
 			}))
 		}
 		p.Empty = "No installed agent can be held to reading."
 		p.Offer(choices)
+	})
+}
+
+// followReviewer says that a reviewer has started, and later how it ended.
+func (v *view) followReviewer(reviewer api.Session) {
+	st := v.st
+	st.Inform(reviewer.Harness + " is reviewing. Its comments appear here, for you to keep or drop.")
+	state.Call(st, api.GetResult, api.ResultRequest{Target: state.Target(reviewer.ID), Turn: 1}, func(result api.Result) {
+		if result.Status != harness.Completed {
+			st.ShowError(fmt.Errorf("the review ended as %s %s", result.Status, result.Error))
+			return
+		}
+		drafts := text.Plural(v.current().Review.Drafts, "comment")
+		st.Inform("The review has ended, with " + drafts + " to keep or drop: " + strings.Join(strings.Fields(result.Text), " "))
 	})
 }

@@ -37,12 +37,16 @@ func newFile(diff api.FileDiff) *file {
 func (f *file) is(other *file) bool { return f.Path == other.Path && f.Member == other.Member }
 
 // sortFiles puts files in the order of the tree: a folder's own files, and then its folders.
+// Those that are listed only for their comments come last.
 func sortFiles(files []*file) {
 	folder := func(f *file) string {
 		dir, _ := path.Split(f.Path)
 		return strings.ReplaceAll(dir, "/", "\x00")
 	}
 	slices.SortStableFunc(files, func(a, b *file) int {
+		if a.unchanged != b.unchanged {
+			return map[bool]int{false: -1, true: 1}[a.unchanged]
+		}
 		return cmp.Or(cmp.Compare(a.Member, b.Member), cmp.Compare(folder(a), folder(b)), cmp.Compare(a.Path, b.Path))
 	})
 }

@@ -36,7 +36,7 @@ func (v *view) edit() {
 			}
 		}
 	}
-	v.st.Edit(filepath.Join(v.diff.Root, f.Path), line, func(err error) {
+	v.st.Edit(v.diff.Root, filepath.Join(v.diff.Root, f.Path), line, func(err error) {
 		if err != nil {
 			v.st.ShowError(err)
 		}

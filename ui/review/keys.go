@@ -34,7 +34,7 @@ func keyTable() []key {
 		{"}", "next comment", true, next(1, "comment", commentRow, quotingRow)},
 		{"{", "previous comment", true, next(-1, "comment", commentRow, quotingRow)},
 		{"p", "go to a file by name", true, (*view).pickFile},
-		{"/ Ctrl+S", "find text", true, (*view).askQuery},
+		{"/ Ctrl+S", "find text", false, (*view).askQuery},
 		{"n", "next match", true, func(v *view) { v.goToMatch(1) }},
 		{"N", "previous match", true, func(v *view) { v.goToMatch(-1) }},
 		{"Left h", "to the old side", false, func(v *view) { v.side = oldSide }},
@@ -191,7 +191,7 @@ func (v *view) help() {
 		}
 		return rows
 	}))
-	help.Close = v.reopen
+	help.Close, help.Under = v.reopen, v
 }
 
 func (v *view) Hints() []canvas.Item {

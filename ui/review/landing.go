@@ -36,10 +36,10 @@ func Merge(st *state.State, s *api.Session) { openLanding(st, s, false, false, n
 func Squash(st *state.State, s *api.Session) { openLanding(st, s, false, true, nil) }
 
 func (v *view) preview(checked, squash bool) {
-	openLanding(v.st, v.current(), checked, squash, v.reopen)
+	openLanding(v.st, v.current(), checked, squash, v)
 }
 
-func openLanding(st *state.State, s *api.Session, checked, squash bool, back func()) {
+func openLanding(st *state.State, s *api.Session, checked, squash bool, under *view) {
 	if s.Worktree == nil {
 		st.Inform(st.Fleet.Title(s.ID) + " has no worktree to merge.")
 		return
@@ -52,8 +52,8 @@ func openLanding(st *state.State, s *api.Session, checked, squash bool, back fun
 		return nil
 	})
 	l.viewer.Compact = true
-	if back != nil {
-		l.viewer.Close = back
+	if under != nil {
+		l.viewer.Close, l.viewer.Under = under.reopen, under
 	}
 	l.fetch()
 }
@@ -201,6 +201,6 @@ func (l *landing) start() {
 func landingWords(l api.Landing) string {
 	return map[api.LandingStatus]string{
 		api.LandingQueued: "queued for ", api.LandingChecking: "being checked for ", api.Landed: "landed on ",
-		api.LandingConflict: "conflicts with ", api.LandingFailed: "failed the check with ", api.LandingRefused: "refused by ",
+		api.LandingConflict: "conflicts with ", api.LandingFailed: "not landed: fails the check once merged with ", api.LandingRefused: "refused by ",
 	}[l.Status] + l.Target
 }

@@ -21,7 +21,7 @@ func (v *view) openPull() {
 	viewer := dialog.View(st, "Pull request for "+s.Worktree.Branch, dialog.FromState(st, func(width int) dialog.Document {
 		return pullDocument(pull, s.Worktree, st.Theme, width)
 	}))
-	viewer.Compact, viewer.Close = true, v.reopen
+	viewer.Compact, viewer.Close, viewer.Under = true, v.reopen, v
 	push := func(draft bool) func() {
 		return func() {
 			v.reopen()

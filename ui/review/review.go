@@ -95,7 +95,11 @@ func (v *view) load() {
 			return
 		}
 		v.loaded, v.problem = true, err
+		sameStart := diff.From == v.diff.From
 		v.change(func() { v.setDiff(diff) })
+		if !sameStart { // as in a new round, which is read from its top
+			v.goToFile(0)
+		}
 		if err == nil && diff.Snapshot != "" {
 			v.loadComments()
 		}
@@ -196,7 +200,7 @@ func (v *view) show(turn int, sinceReview bool) {
 // pick opens a picker that comes back to the view.
 func (v *view) pick(title string, choices []dialog.Choice) *dialog.Picker {
 	p := dialog.Pick(v.st, title, "", choices)
-	p.Close = v.reopen
+	p.Close, p.Under = v.reopen, v
 	return p
 }
 
@@ -210,7 +214,7 @@ func (v *view) pickChanges() {
 		choice("Everything", "the whole of its work", nil, func() { v.show(0, false) }),
 		choice("Since your last review", "", nil, func() { v.show(0, true) }),
 	}
-	p := v.pick("Which changes?", choices)
+	p := v.pick("Which changes? Now against "+v.diff.Base, choices)
 	state.Call(v.st, api.ListTurns, v.target(), func(turns []api.TurnChanges) {
 		for _, turn := range slices.Backward(turns) {
 			about := turn.Started.Local().Format("Jan 2 15:04") + ", " + text.Plural(turn.Files, "file")

@@ -12,13 +12,13 @@ import (
 	"construct/internal/sys/textfile"
 )
 
-// Edit gives the terminal to the user's editor, on a file and at a line if that is not 0. When the editor has exited
-// it calls then, under the lock.
-func (st *State) Edit(path string, line int, then func(error)) {
+// Edit gives the terminal to the user's editor, in a folder, on a file and at a line if that is not 0. When the editor
+// has exited it calls then, under the lock.
+func (st *State) Edit(dir, path string, line int, then func(error)) {
 	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
 	// As for git, the variable is shell text and the file is an argument.
 	cmd := exec.Command("/bin/sh", append([]string{"-c", editor + ` "$@"`, editor}, editorArgs(editor, path, line)...)...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, os.Stdin, os.Stdout, os.Stderr
 	st.Spawn(func() {
 		err := st.screen.Suspend()
 		if err == nil {
@@ -56,7 +56,7 @@ func (st *State) EditText(pattern, text string, then func(edited string)) {
 		st.ShowError(err)
 		return
 	}
-	st.Edit(file.Name(), 0, func(err error) {
+	st.Edit("", file.Name(), 0, func(err error) {
 		edited, readErr := textfile.Read(file.Name(), longest)
 		if err = cmp.Or(err, readErr); err != nil {
 			st.ShowError(fmt.Errorf("%w; the text is kept in %s", err, file.Name()))

@@ -42,7 +42,7 @@ func checkText(text string) error {
 
 // Add stores a comment. An agent's is a draft, so even a read-only one may add it.
 func (s *Service) Add(ctx context.Context, by access.Caller, in api.CommentRequest) (api.Comment, error) {
-	owner, err := s.Sessions.Get(in.Session)
+	owner, err := s.Sessions.Get(s.subject(by, in.Session))
 	if err := cmp.Or(err, checkText(in.Text)); err != nil {
 		return api.Comment{}, err
 	}
@@ -63,7 +63,17 @@ func (s *Service) Add(ctx context.Context, by access.Caller, in api.CommentReque
 				return err
 			}
 		}
-		return c.quote(ctx, f)
+		var changes []api.FileDiff
+		if c.Old {
+			now, err := s.snapshot(ctx, owner.ID, f)
+			if err != nil {
+				return err
+			}
+			if changes, err = f.Compare(ctx, c.Snapshot, now, git.DiffOptions{CountsOnly: true}); err != nil {
+				return err
+			}
+		}
+		return c.quote(ctx, f, changes)
 	})
 	if err != nil {
 		return api.Comment{}, err
@@ -85,8 +95,9 @@ func (s *Service) Add(ctx context.Context, by access.Caller, in api.CommentReque
 	return c.Comment, err
 }
 
-// quote checks that a comment's lines exist, and copies them.
-func (c *comment) quote(ctx context.Context, f *git.Files) error {
+// quote checks that a comment's lines exist, and copies them. One on the old side of a file that is renamed among
+// changes may give either name, and is kept under the new one.
+func (c *comment) quote(ctx context.Context, f *git.Files, changes []api.FileDiff) error {
 	if filepath.IsAbs(c.Path) {
 		dir, name := filepath.Split(c.Path)
 		c.Path, _ = filepath.Rel(f.Root, filepath.Join(git.Resolve(dir), name)) // both are absolute
@@ -94,7 +105,14 @@ func (c *comment) quote(ctx context.Context, f *git.Files) error {
 	if c.Path = filepath.Clean(c.Path); c.Path == "." || !filepath.IsLocal(c.Path) {
 		return api.Errorf(api.Invalid, "name a file in %s", f.Root)
 	}
-	lines, err := f.Lines(ctx, c.Snapshot, c.Path)
+	source := c.Path
+	for _, change := range changes {
+		if change.OldPath != "" && (change.Path == c.Path || change.OldPath == c.Path) {
+			c.Path, source = change.Path, change.OldPath
+			break
+		}
+	}
+	lines, err := f.Lines(ctx, c.Snapshot, source)
 	if c.Line == 0 && c.EndLine == 0 {
 		if err != nil { // it may be about the file's removal
 			if _, baseErr := f.Lines(ctx, f.Base(ctx), c.Path); baseErr == nil {
@@ -106,6 +124,8 @@ func (c *comment) quote(ctx context.Context, f *git.Files) error {
 	switch {
 	case err != nil:
 		return err
+	case slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, "\x00") }):
+		return api.Errorf(api.Invalid, "%s is a binary file; comment on all of it, without a line", c.Path)
 	case c.Line < 1 || c.EndLine < c.Line:
 		return api.Errorf(api.Invalid, "%d-%d is not a range of lines", c.Line, c.EndLine)
 	case c.EndLine > len(lines):
@@ -151,14 +171,19 @@ func (s *Service) Change(_ access.Caller, in api.CommentChange) error {
 }
 
 // List returns a session's comments, oldest first, each where its text is now.
-func (s *Service) List(ctx context.Context, _ access.Caller, in api.CommentsRequest) ([]api.Comment, error) {
-	owner, err := s.Sessions.Get(in.Session)
+func (s *Service) List(ctx context.Context, by access.Caller, in api.CommentsRequest) ([]api.Comment, error) {
+	owner, err := s.Sessions.Get(s.subject(by, in.Session))
 	comments := s.records.Get(owner.ID).Comments
 	if err != nil || len(comments) == 0 {
 		return []api.Comment{}, err
 	}
 	placed, _, err := s.placed(ctx, owner, comments, in.Snapshot)
-	return placed, err
+	if err != nil && len(placed) == 0 { // the checkout may be gone, and they are then where they were written
+		for _, c := range comments {
+			placed = append(placed, c.Comment)
+		}
+	}
+	return placed, ctx.Err()
 }
 
 func (s *Service) placed(
@@ -270,9 +295,21 @@ func (s *Service) Ask(ctx context.Context, by access.Caller, in api.AskReviewReq
 		"(session_id %[1]q), on the lines that it is about. Leave out praise and matters of taste. Change no file. "+
 		"End with a short summary.\n\n%[3]s", owner.ID, owner.Title, in.Focus)
 	title := []rune("review of " + owner.Title)
-	return s.Sessions.Create(ctx, by, api.CreateRequest{
+	reviewer, err := s.Sessions.Create(ctx, by, api.CreateRequest{
 		Harness: in.Harness, Model: in.Model, Prompt: strings.TrimSpace(prompt), Cwd: cmp.Or(diff.Root, owner.Cwd),
 		Title: string(title[:min(len(title), api.MaxName)]), Group: owner.Group, Inherit: in.Inherit,
 		Mode: harness.Headless, Scope: harness.Scope{ReadOnly: true}, Once: true,
 	})
+	if err == nil {
+		s.records.Note(reviewer.ID, func(r *record) { r.Reviews = owner.ID })
+	}
+	return reviewer, err
+}
+
+// subject returns the session that a request is about. A reviewer that names its own means the one that it reviews.
+func (s *Service) subject(by access.Caller, ref string) string {
+	if by.Agent && ref == by.Session {
+		return cmp.Or(s.records.Get(ref).Reviews, ref)
+	}
+	return ref
 }

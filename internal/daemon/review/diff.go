@@ -12,7 +12,8 @@ import (
 )
 
 // Diff returns what a session has changed: in all, in one turn, or since the last review.
-func (s *Service) Diff(ctx context.Context, _ access.Caller, in api.DiffRequest) (diff api.Diff, err error) {
+func (s *Service) Diff(ctx context.Context, by access.Caller, in api.DiffRequest) (diff api.Diff, err error) {
+	in.Session = s.subject(by, in.Session)
 	owner, err := s.Sessions.Get(in.Session)
 	if in.Turn != 0 {
 		owner, err = s.Settled(ctx, in.Session)

@@ -64,6 +64,7 @@ type record struct {
 	Unreviewed  bool              `json:"unreviewed,omitempty"`
 	Seen        map[string]string `json:"seen,omitempty"` // content ids, by path
 	Comments    []comment         `json:"comments,omitempty"`
+	Reviews     string            `json:"reviews,omitempty"` // for a reviewer, the session whose work it reads
 	LastComment int               `json:"last_comment,omitempty"`
 }
 

@@ -196,7 +196,7 @@ func (s *Service) Revert(ctx context.Context, by access.Caller, in api.RevertReq
 				return api.Restored{}, api.Errorf(api.Invalid, "%s has no hunk %d", in.Path, *in.Hunk)
 			}
 			hunk = &file.Hunks[*in.Hunk]
-			entry.What += fmt.Sprint(" at line ", hunk.NewStart)
+			entry.What += fmt.Sprint(" in the hunk from line ", max(1, hunk.NewStart))
 		}
 		step, err := f.PlanRevert(ctx, git.Step{From: diff.From, To: diff.Snapshot}, file, hunk)
 		if err != nil {

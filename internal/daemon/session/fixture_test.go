@@ -71,7 +71,7 @@ func load(t *testing.T, home string) fixture {
 	ctx, cancel := context.WithCancel(t.Context())
 	f := New(ctx, Options{Dirs: dirs, Config: config.NewLive(dirs), Feed: new(feed.Feed), Problems: new(problem.List), Keeper: k})
 	must(t, dirs.Make())
-	must(t, f.Load(Peers{Approvals: idlePeers{}, Clients: idlePeers{}}))
+	must(t, f.Load(Peers{Approvals: idlePeers{}, Clients: idlePeers{}, Prompts: idlePeers{}}))
 	go f.collectExits()
 	closeOnce := sync.OnceFunc(func() {
 		cancel()
@@ -138,3 +138,5 @@ func (f fixture) exit(id string) {
 	_, err := f.Wait(f.t.Context(), access.Caller{}, api.WaitRequest{Target: api.Target{Session: id}, For: []harness.State{harness.Done}})
 	must(f.t, err)
 }
+
+func (idlePeers) BeforePrompt(_, prompt string) (string, func()) { return prompt, func() {} }

@@ -71,17 +71,44 @@ func recordSample(t *testing.T, dir string) {
 	rig.Await(t, "the shell's last output to reach its log", func() (bool, string) {
 		return r.Start(r.Program("grep", "-rq", "--include=*.log", "sent42", r.Dirs.Session(shell)))().Code == 0, ""
 	})
+	recordDecisions(r, agent)
 	r.Must("pin", agent) // acknowledged, so all before it is on disk too
 	cutPower(r)
 
 	copySample(t, filepath.Dir(r.Dirs.Data), dir, strings.NewReplacer(r.Home, sampleHome, rig.Binary(), "construct"))
 }
 
+// recordDecisions adds what format 2 brought: rules, trust, comments, checks and landings. The repository stays behind.
+func recordDecisions(r *rig.Rig, agent string) {
+	r.Must("rules", "add", "deny", "Bash(rm -rf *)")
+	r.Must("rules", "add", "allow", "Bash(make *)", "--session", agent)
+	r.Write(".construct/config.toml", "[worktree]\ncheck = 'echo it passes'\n")
+	r.Git("init", "-q")
+	r.Git("add", ".")
+	r.Git("commit", "-qm", "first")
+	r.Must("trust")
+	id := r.Shell("--worktree", "--title", "reviewed")
+	r.Must("send", "--wait", id, "echo x >new.txt")
+	r.Must("check", id)
+	r.Must("review", "comment", id, "new.txt:1", "Why x?")
+	r.Must("land", id)
+}
+
+func openDecisions(t *testing.T, r *rig.Rig) {
+	mustSay(t, r.Must("rules"), "Bash(rm -rf *)", "Bash(make *)")
+	mustSay(t, r.Run("review", "list", "reviewed").Stdout, "new.txt:1", "Why x?")
+	mustSay(t, r.Run("check", "reviewed", "--last").Stdout, "it passes")
+	if s := r.Session("reviewed"); s.Landing.Status != api.Landed {
+		t.Errorf("the landed session is %+v", s)
+	}
+}
+
 // copySample copies the stored files, and rewrites the paths in those that are JSON.
 func copySample(t *testing.T, from, to string, paths *strings.Replacer) {
 	err := fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
 		stored := strings.HasPrefix(name, "data/") && !strings.HasSuffix(name, ".bak") || strings.HasPrefix(name, "state/") && strings.HasSuffix(name, ".json")
-		if err != nil || !stored || !entry.Type().IsRegular() {
+		ofGit := strings.Contains(name, "/snapshots/") // which borrow the objects of a repository that is not copied
+		if err != nil || !stored || ofGit || !entry.Type().IsRegular() {
 			return err
 		}
 		data, err := os.ReadFile(filepath.Join(from, name))
@@ -141,6 +168,10 @@ func openSample(t *testing.T, dir string) {
 		}
 	}
 	mustSay(t, r.Must("loop", "list"), "check the build")
+
+	if filepath.Base(dir) != "format1" {
+		openDecisions(t, r)
+	}
 
 	tabs := storedLayout(r).Tabs
 	if len(tabs) != 1 || !slices.EqualFunc(tabs[0].Root.Children, []string{shell.ID, agent}, func(n *api.Node, id string) bool { return n.Session == id }) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"construct/harness"
 	"construct/internal/api"
@@ -178,7 +177,7 @@ func TestAReviewingAgentsCommentsWaitForTheUser(t *testing.T) {
 		return model.MCP("construct", "agentd_review_comment", toolArgs{"session_id": id, "path": "a.txt", "line": line, "text": text})
 	}
 	m.On("Review the work", model.MCP("construct", "agentd_get_diff", toolArgs{"session_id": id}),
-		comment(1, "Wrong."), comment(2, "Odd."), model.Say("Two findings."))
+		comment(1, "Wrong."), model.MCP("construct", "agentd_review_comment", toolArgs{"path": "a.txt", "line": 2, "text": "Odd."}), model.Say("Two findings."))
 	reviewer := r.Must("review", "ask", id, "claude", "--wait")
 	c := commentsOn(r, id)
 	if len(c) != 2 || c[0].State != api.CommentDraft || c[0].Author != reviewer || !r.Session(reviewer).Scope.ReadOnly {
@@ -225,36 +224,19 @@ func TestReviewAndLandingOverHTTPOnAnotherHost(t *testing.T) {
 	mustHold(t, filepath.Join(far.Work, "b"), "far away\n")
 }
 
-// BenchmarkLargeDiff fetches a diff of 1,000 files and 100,000 lines, as the review view does, in turn with `git diff`.
-func BenchmarkLargeDiff(b *testing.B) {
-	r := rig.New(b)
-	write := func(dir, word string) {
-		for file := range 1000 {
-			var text strings.Builder
-			for line := range 50 {
-				fmt.Fprintf(&text, "\t%s%d := compute(%d, %d) // a line of ordinary length\n", word, line, file, line)
-			}
-			r.Write(filepath.Join(dir, fmt.Sprintf("pkg%d/file%d.go", file/20, file)), text.String())
+func TestCommentsOnRenamedAndBinaryFiles(t *testing.T) {
+	t.Parallel()
+	r := rigInRepository(t)
+	id := r.Shell("--worktree")
+	r.Must("send", "--wait", id, `mv main.go moved.go; printf 'a\0b' >data.bin`)
+	for _, name := range []string{"main.go", "moved.go"} {
+		r.Must("review", "comment", id, name+":1", "--old", "Why?")
+	}
+	for _, c := range rig.Call(r, api.ListComments, api.CommentsRequest{Target: api.Target{Session: id}}) {
+		if c.Path != "moved.go" || fmt.Sprint(c.Quote) != "[package main]" {
+			t.Errorf("%+v", c)
 		}
 	}
-	write(r.Work, "old")
-	r.Git("init", "-q")
-	r.Git("add", ".")
-	r.Git("commit", "-qm", "first")
-	s := r.Session(r.Shell("--worktree"))
-	var own, git time.Duration
-	for round := 0; b.Loop(); round++ {
-		write(s.Cwd, fmt.Sprint("new", round))
-		began := time.Now()
-		r.Git("-C", s.Cwd, "diff")
-		git += time.Since(began)
-		began = time.Now()
-		diff := rig.Call(r, api.GetDiff, api.DiffRequest{Target: api.Target{Session: s.ID}, NoPatch: true})
-		own += time.Since(began)
-		if len(diff.Files) != 1000 {
-			b.Fatalf("the diff has %d files", len(diff.Files))
-		}
-	}
-	b.ReportMetric(float64(git.Milliseconds())/float64(b.N), "git-ms")
-	b.ReportMetric(float64(own.Milliseconds())/float64(b.N), "construct-ms")
+	mustSay(t, r.Must("review", "list", id), "moved.go:1 (old)")
+	r.Refused(2, "is a binary file", "review", "comment", id, "data.bin:1", "Why?")
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"construct/internal/api"
 	"construct/internal/dev/e2e/model"
 	"construct/internal/dev/e2e/rig"
 )
@@ -107,6 +106,11 @@ func TestTheViewRevertsEditsChecksAndLands(t *testing.T) {
 	u.Await("failed")
 	u.Keys("Escape")
 	u.Await("check failed")
+	u.press("I")
+	u.Await("the check failed")
+	u.Await("│ looking")
+	u.Keys("Enter")
+	u.Await("+good 2.")
 	u.find("good 2")
 	u.Keys("e")
 	u.Await("good 2. edited")
@@ -127,30 +131,30 @@ func TestTheViewRevertsEditsChecksAndLands(t *testing.T) {
 	}
 }
 
-// BenchmarkReviewFirstScreen measures from the key to the first screen of a diff of 1,000 files and 100,000 lines.
+// BenchmarkReviewFirstScreen measures from the key to the first screen of a diff of 1,000 files and 100,000 lines,
+// all of which have changed since construct last looked.
 func BenchmarkReviewFirstScreen(b *testing.B) {
 	r := rig.New(b)
-	write := func(version string) {
+	write := func(dir, word string) {
 		for file := range 1000 {
 			var text strings.Builder
-			for n := range 50 {
-				fmt.Fprintf(&text, "\tvalue%d := compute(%q, %d)\n", n, version, file)
+			for line := range 50 {
+				fmt.Fprintf(&text, "\t%s%d := compute(%d, %d) // a line of ordinary length\n", word, line, file, line)
 			}
-			r.Write(fmt.Sprintf("pkg%02d/file%d.go", file/20, file), text.String())
+			r.Write(filepath.Join(dir, fmt.Sprintf("pkg%d/file%d.go", file/20, file)), text.String())
 		}
 	}
-	write("before")
+	write(r.Work, "old")
 	r.Git("init", "-q")
 	r.Git("add", ".")
 	r.Git("commit", "-qm", "first")
-	write("after")
-	id := r.Shell()
-	u := sitDown(r, 200, 50, "attach", id)
-	rig.Call(r, api.GetDiff, api.DiffRequest{Target: api.Target{Session: id}, Path: "pkg00/file0.go"})
+	s := r.Session(r.Shell("--worktree"))
+	u := sitDown(r, 200, 50, "attach", s.ID)
 	var git, view time.Duration
-	for b.Loop() {
+	for round := 0; b.Loop(); round++ {
+		write(s.Cwd, fmt.Sprint("new", round))
 		start := time.Now()
-		r.Git("diff", "HEAD")
+		r.Git("-C", s.Cwd, "diff")
 		git, start = git+time.Since(start), time.Now()
 		u.press("D")
 		u.Await("1000 files changed")

@@ -44,7 +44,7 @@ func (a *app) checkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		fixes := when(result.Fixes > 0, fmt.Sprintf("; the agent was handed %d failure(s)", result.Fixes))
+		fixes := when(result.Fixes > 0, fmt.Sprint("; failures handed to the agent: ", result.Fixes))
 		notef("check %s%s%s", result.Status, when(result.Error != "", " ("+result.Error+")"), fixes)
 		if result.Status != api.CheckPassed {
 			return exitStatus(exitFailure)
@@ -137,7 +137,8 @@ func (a *app) previewLanding(ctx context.Context, req api.PreviewRequest, asJSON
 		return a.printJSON(p)
 	}
 	lines := []string{
-		fmt.Sprintf("%s goes into %s, which has gained %d commit(s) since it branched", p.Branch, p.Target, p.Moved),
+		fmt.Sprintf("%s goes into %s, which has gained %d commit%s since it branched",
+			p.Branch, p.Target, p.Moved, when(p.Moved != 1, "s")),
 		when(p.Landed, p.Target+" has all of it already"),
 		when(len(p.Conflicts) > 0, "it conflicts in "+strings.Join(p.Conflicts, ", ")),
 		when(len(p.Untracked) > 0, "these untracked files go in: "+strings.Join(p.Untracked, ", ")),

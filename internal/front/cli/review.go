@@ -104,7 +104,7 @@ func (a *app) listCommentsCommand() *cobra.Command {
 		}
 		return printList(a, asJSON, comments, "no comments", []string{"ID", "STATE", "ROUND", "PLACE", "TEXT"}, func(c api.Comment) []string {
 			state := string(c.State) + when(c.Outdated, ", changed")
-			return []string{c.ID, state, fmt.Sprint(c.Round), c.Place(), strings.Join(strings.Fields(c.Text), " ")}
+			return []string{c.ID, state, fmt.Sprint(c.Round), c.Place() + when(c.Old, " (old)"), strings.Join(strings.Fields(c.Text), " ")}
 		})
 	}), &asJSON)
 }
@@ -141,6 +141,8 @@ func (a *app) askReviewCommand() *cobra.Command {
 		result, err := callRetrying(ctx, a, api.GetResult, api.ResultRequest{Target: target(reviewer.ID), Turn: 1})
 		if err == nil && result.Status != harness.Completed {
 			err = fmt.Errorf("the review ended as %s %s", result.Status, result.Error)
+		} else if err == nil && result.Text != "" {
+			notef("the reviewer says: %s", result.Text)
 		}
 		return err
 	})

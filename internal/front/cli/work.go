@@ -55,7 +55,8 @@ func (a *app) diffCommand() *cobra.Command {
 			return a.printJSON(diff)
 		case stat || len(diff.Files) == 0:
 			return printList(a, false, diff.Files, "no change since "+diff.Base, []string{"ADDED", "REMOVED", "FILE"}, func(f api.FileDiff) []string {
-				return []string{fmt.Sprint("+", f.Added), fmt.Sprint("-", f.Removed), when(f.Member != "", f.Member+": ") + when(f.OldPath != "", f.OldPath+" → ") + f.Path}
+				name := when(f.Member != "", f.Member+": ") + when(f.OldPath != "", f.OldPath+" → ") + f.Path
+				return []string{fmt.Sprint("+", f.Added), fmt.Sprint("-", f.Removed), name}
 			})
 		}
 		return a.printPatches(diff)
