@@ -55,7 +55,9 @@ type Preview struct {
 	Commits     int      `json:"commits"` // of the session's own
 	Uncommitted bool     `json:"uncommitted,omitempty"`
 	Conflicts   []string `json:"conflicts,omitempty"`
-	Untracked   []string `json:"untracked,omitempty"` // files that would go in
+	Unresolved  []string `json:"unresolved,omitempty"` // files of a merge that is under way in the worktree
+	Dirty       []string `json:"dirty,omitempty"`      // uncommitted changes in the target's checkout, which stand in the way
+	Untracked   []string `json:"untracked,omitempty"`  // files that would go in
 	// Message is proposed for the squashed commit, or else for the one that is made of uncommitted work.
 	Message    string `json:"message"`
 	AgentStops bool   `json:"agent_stops,omitempty"`
@@ -71,6 +73,7 @@ type LandRequest struct {
 	Message  string   `json:"message,omitempty"` // Preview.Message if empty
 	NoVerify bool     `json:"no_verify,omitempty"`
 	Keep     bool     `json:"keep,omitempty"`   // keep the session and its worktree
+	Key      string   `json:"key,omitempty"`    // an agent that repeats its call with the same key asks the user once
 	Detach   bool     `json:"detach,omitempty"` // reply once it is queued
 	Inherit  []string `json:"inherit,omitempty"`
 }

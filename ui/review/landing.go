@@ -44,7 +44,7 @@ func openLanding(st *state.State, s *api.Session, checked, squash bool, under *v
 		st.Inform(st.Fleet.Title(s.ID) + " has no worktree to merge.")
 		return
 	}
-	l := &landing{st: st, session: s, checked: checked, squash: squash}
+	l := &landing{st: st, session: s, checked: checked, squash: squash, message: st.Drafts[draftKey(s)]}
 	l.viewer = dialog.View(st, "", func(_ context.Context, width int, show func(dialog.Document)) error {
 		var doc dialog.Document
 		st.Locked(func() { doc, l.shown = l.document(width), l.preview != nil })
@@ -57,6 +57,9 @@ func openLanding(st *state.State, s *api.Session, checked, squash bool, under *v
 	}
 	l.fetch()
 }
+
+// draftKey names the user's own message, which is kept until the work has landed.
+func draftKey(s *api.Session) string { return "commit " + s.ID }
 
 func (l *landing) fetch() {
 	l.preview, l.shown = nil, false
@@ -86,7 +89,7 @@ func (l *landing) refresh() {
 	switch p := l.preview; {
 	case p == nil || p.Problem != "":
 		l.viewer.Keys = nil
-	case len(p.Conflicts) > 0:
+	case len(p.Conflicts)+len(p.Unresolved) > 0:
 		handOver := func() { hand(l.st, api.HandConflict, l.session, func() { l.st.OpenDialog(nil) }) }
 		l.viewer.Keys = []dialog.Key{{Name: "h", Label: "hand the conflict to the agent", Press: handOver}}
 	default:
@@ -136,6 +139,8 @@ func (l *landing) document(width int) (doc dialog.Document) {
 	say(p.Moved == 0, text.Plain, p.Target+" has not moved since the branch point.")
 	say(p.Moved > 0, text.Plain, p.Target+" has gained "+text.Plural(p.Moved, "commit")+" since the branch point.")
 	say(len(p.Conflicts) > 0, t.Failure, "Conflicts in "+someOf(p.Conflicts)+".")
+	say(len(p.Unresolved) > 0, t.Failure, "Its merge of "+p.Target+" is not resolved in "+someOf(p.Unresolved)+".")
+	say(len(p.Dirty) > 0, t.Failure, "Commit or stash your own changes first, in "+someOf(p.Dirty)+".")
 	say(len(p.Untracked) > 0, t.Attention, "Untracked files that go in: "+someOf(p.Untracked)+".")
 	say(l.checked && p.Check != "", text.Plain, "The merged result must pass first: "+p.Check)
 	say(l.checked && p.Check == "", t.Attention, "No check is set, so none runs.")
@@ -161,6 +166,7 @@ func (l *landing) editMessage() {
 	message := cmp.Or(l.message, l.preview.Message)
 	set := func(edited string) {
 		l.message = strings.TrimSpace(edited)
+		l.st.Drafts[draftKey(l.session)] = l.message
 		l.viewer.Load()
 	}
 	subject, body, _ := strings.Cut(message, "\n")
@@ -184,7 +190,10 @@ func (l *landing) start() {
 	if !l.checked {
 		st.Inform("Merging…")
 		request := api.MergeRequest{Target: target, Squash: l.squash, Message: message, Inherit: inherit}
-		state.Call(st, api.Merge, request, func(said api.Text) { st.Inform(strings.ReplaceAll(said.Text, "\n", "; ")) })
+		state.Call(st, api.Merge, request, func(said api.Text) {
+			delete(st.Drafts, draftKey(l.session))
+			st.Inform(strings.ReplaceAll(said.Text, "\n", "; "))
+		})
 		return
 	}
 	st.Inform(title + " is queued for " + l.preview.Target + ".")
@@ -193,6 +202,7 @@ func (l *landing) start() {
 		if result.CameBack() {
 			st.ShowError(fmt.Errorf("%s: %s", title, result.Report()))
 		} else {
+			delete(st.Drafts, draftKey(l.session))
 			st.Inform(title + ": " + result.Report())
 		}
 	})

@@ -39,12 +39,13 @@ type view struct {
 
 // progress is what changes in a session when its diff or its comments may have.
 type progress struct {
+	turn    int
 	working bool
 	review  api.ReviewBadge
 }
 
 func progressOf(s *api.Session) progress {
-	return progress{s.State == harness.Working || s.State == harness.Blocked, s.Review}
+	return progress{s.Turn, s.State == harness.Working || s.State == harness.Blocked, s.Review}
 }
 
 // Open shows what a session has changed. If it has changed more since the user's last review, that is shown first.
@@ -78,7 +79,7 @@ func (v *view) follow() {
 		return
 	}
 	v.fetched = now
-	if before.working && !now.working || now.review.Unreviewed && !before.review.Unreviewed {
+	if (before.working || now.turn != before.turn) && !now.working || now.review.Unreviewed && !before.review.Unreviewed {
 		v.load()
 	} else if now.review != before.review {
 		v.loadComments()

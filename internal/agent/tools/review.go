@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"crypto/rand"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -72,6 +73,7 @@ func (k *Kit) land(ctx context.Context, in landInput) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	r, err := call(ctx, k, api.Land, api.LandRequest{Target: target, Squash: in.Squash, Message: in.Message})
+	request := api.LandRequest{Target: target, Squash: in.Squash, Message: in.Message, Key: rand.Text()}
+	r, err := callRetrying(ctx, k, api.Land, request)
 	return Result{Text: r.Report()}, err
 }

@@ -105,7 +105,7 @@ func (s *Service) merge(owner api.Session, e entry, env []string) (git.Merged, e
 		return git.Merged{}, err
 	}
 	o := git.MergeOptions{
-		Squash: e.Squash, NoVerify: e.NoVerify, Env: env, Title: owner.Title,
+		Squash: e.Squash, NoVerify: e.NoVerify, Continue: e.Keep, Env: env, Title: owner.Title,
 		Message: cmp.Or(strings.TrimSpace(e.Message), s.propose(s.ctx, owner, work, e.Squash)),
 		Record: func(a git.Advance) error {
 			return s.records.Commit(owner.ID, func(r *record) error {

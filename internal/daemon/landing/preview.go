@@ -11,6 +11,7 @@ import (
 	"construct/internal/daemon/handoff"
 	"construct/internal/daemon/session"
 	"construct/internal/sys/git"
+	"construct/term"
 )
 
 // Preview says what a merge or a landing would do now.
@@ -25,6 +26,7 @@ func (s *Service) Preview(ctx context.Context, _ access.Caller, in api.PreviewRe
 	}
 	p := work.Preview
 	p.Message, p.AgentStops = s.propose(ctx, owner, work, in.Squash), !owner.State.Ended()
+	p.Dirty = git.DirtyTarget(ctx, *owner.Worktree)
 	c, err := s.Scripts.For(owner.Worktree.Repo)
 	p.Check = c.Check
 	switch {
@@ -91,14 +93,14 @@ func propose(work git.Work, answer, title string, all bool) string {
 	const mostListed = 20
 	var listed []string
 	for _, f := range files[:min(len(files), mostListed)] {
-		listed = append(listed, "* "+verb(f)+" "+f.Path)
+		listed = append(listed, "* "+term.Visible(verb(f)+" "+f.Path))
 	}
 	if len(files) > mostListed {
 		listed = append(listed, fmt.Sprintf("* and %d more", len(files)-mostListed))
 	}
 	subject := firstSentence(answer)
 	if subject == "" {
-		subject = summary(files)
+		subject = term.Visible(summary(files))
 	}
 	return subject + "\n\nTask: " + title + "\n\n" + strings.Join(listed, "\n")
 }

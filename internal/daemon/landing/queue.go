@@ -5,6 +5,7 @@ package landing
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"sync"
@@ -270,10 +271,14 @@ func (s *Service) askUser(ctx context.Context, by access.Caller, owner api.Sessi
 	if in.NoVerify {
 		summary += ", without the commit hooks"
 	}
+	var key string
+	if in.Key != "" { // the same key with other terms is another request
+		key = fmt.Sprintf("land %x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %d", in.Key, summary, in.Message, owner.Turn)))
+	}
 	d, err := s.Ask(
 		ctx,
 		by.Session,
-		harness.Request{Tool: "construct land", Summary: summary, Detail: in.Message, PersonOnly: true},
+		harness.Request{Key: key, Tool: "construct land", Summary: summary, Detail: in.Message, PersonOnly: true},
 	)
 	if err == nil && d.Verdict != harness.Approved {
 		return api.Errorf(api.Forbidden, "the user did not approve the landing. %s", d.Reason)

@@ -24,6 +24,8 @@ type job struct {
 	Advancing *git.Advance   `json:"advancing,omitempty"`
 	Removing  *git.Footprint `json:"removing,omitempty"`
 	Worktree  *api.Worktree  `json:"worktree,omitempty"` // that is being removed
+	// Checkout is a landing's temporary worktree, from when its set-up begins until it has been torn down.
+	Checkout *api.Worktree `json:"checkout,omitempty"`
 	// Queued marks a step of a landing, which the queue takes again by itself.
 	Queued bool `json:"queued,omitempty"`
 }
@@ -126,6 +128,12 @@ func (s *Service) settle(j job) error {
 	}
 	switch {
 	case j.Creating != nil:
+		if j.Checkout != nil && err == nil && owner.Worktree != nil {
+			owner.Worktree = j.Checkout
+			if remark := s.tearDown(ctx, owner); remark != "" {
+				s.Problems.Add("after a landing of session " + owner.ID + " was cut short: " + remark)
+			}
+		}
 		return git.Discard(ctx, *j.Creating)
 	case j.Removing != nil:
 		if err := git.Discard(ctx, *j.Removing); err != nil {

@@ -12,6 +12,9 @@ import (
 
 // Land merges a session's work into its target, under the journal. The caller has reserved the session.
 func (s *Service) Land(ctx context.Context, owner api.Session, o git.MergeOptions) (git.Merged, error) {
+	if err := s.checkAtRest(owner, ""); err != nil {
+		return git.Merged{}, err
+	}
 	ctx, j, err := s.begin(ctx, owner.ID)
 	if err != nil {
 		return git.Merged{}, err
@@ -58,8 +61,17 @@ func (s *Service) WithCheckout(
 	if err == nil {
 		w.Port = port
 		place.Worktree = w
+		if c.Teardown != "" {
+			j.Checkout = &w
+			err = s.journal.record(j)
+		}
+	}
+	if err == nil {
 		if err = s.Scripts.SetUp(ctx, c.Setup, place, ""); err == nil {
 			err = use(ctx, place)
+		}
+		if s.ctx.Err() != nil && j.Checkout != nil {
+			return errors.Join(err, s.ctx.Err()) // the job stays, and the next daemon tears it down
 		}
 		s.Problems.Report(ctx, "after checking session "+owner.ID, s.Scripts.TearDown(ctx, c.Teardown, place))
 	}

@@ -231,6 +231,9 @@ func (s *Service) Merge(ctx context.Context, by access.Caller, in api.MergeReque
 		return api.Text{}, api.Errorf(api.Failure,
 			"session %s has no worktree to merge; `construct new --worktree` starts one that has", owner.ID)
 	}
+	if err := s.checkAtRest(owner, by.Session); err != nil {
+		return api.Text{}, err
+	}
 	if in.Into != "" {
 		owner.Worktree = new(*owner.Worktree)
 		owner.Worktree.Target = in.Into
@@ -253,6 +256,20 @@ func (s *Service) Merge(ctx context.Context, by access.Caller, in api.MergeReque
 	ctx = context.WithoutCancel(ctx)
 	s.Merged(ctx, owner, done.Commit, done.Text)
 	return api.Text{Text: done.Text + "; " + s.CleanUp(ctx, by, owner) + warning}, nil
+}
+
+// checkAtRest refuses a worktree in which another agent, such as a child, is in the middle of a turn.
+// The one that asked for the merge does not count.
+func (s *Service) checkAtRest(owner api.Session, asker string) error {
+	for _, other := range s.Sessions.List(false) {
+		inside := strings.HasPrefix(other.Cwd+"/", owner.Worktree.Path+"/")
+		writes := session.RunsAgent(other) && !other.Native && !other.Scope.ReadOnly
+		inTurn := other.State == harness.Working || other.State == harness.Blocked
+		if inside && writes && inTurn && other.ID != owner.ID && other.ID != asker {
+			return api.Errorf(api.Failure, "%q (%s) is still working in that worktree; wait for it, or stop it", other.Title, other.ID)
+		}
+	}
+	return nil
 }
 
 func (s *Service) unfinishedWarning(id string) string {

@@ -37,6 +37,7 @@ func (f *fakeSessions) Get(id string) (api.Session, error) {
 
 func (f *fakeSessions) Permit(_ access.Caller, id string) (api.Session, error)  { return f.Get(id) }
 func (f *fakeSessions) Members(string) ([]api.Session, bool)                    { return nil, false }
+func (f *fakeSessions) List(bool) []api.Session                                 { return nil }
 func (f *fakeSessions) Stored(id string) bool                                   { return f.all[id] != nil }
 func (f *fakeSessions) SetBadges(id string, fn func(*api.Badges))               { fn(&f.all[id].Badges) }
 func (f *fakeSessions) DropWorktree(id string, _ api.Worktree)                  { f.all[id].Worktree = nil }

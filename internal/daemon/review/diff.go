@@ -30,6 +30,8 @@ func (s *Service) Diff(ctx context.Context, by access.Caller, in api.DiffRequest
 			diff, err = s.between(ctx, owner, f, in)
 			return err
 		})
+	case checkHasFiles(owner) != nil: // it has no changes, and those of the checkout are not its own
+		diff = api.Diff{Base: owner.Landing.Target + ", where its work has landed", Files: []api.FileDiff{}}
 	default:
 		var snapshot string
 		var taking sync.WaitGroup

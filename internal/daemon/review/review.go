@@ -3,6 +3,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"sync"
@@ -126,9 +127,21 @@ func (s *Service) publish(id string, r record) {
 
 // WithFiles opens a session's checkout together with its snapshots.
 func (s *Service) WithFiles(ctx context.Context, owner api.Session, do func(context.Context, *git.Files) error) error {
+	if err := checkHasFiles(owner); err != nil {
+		return err
+	}
 	ctx = git.With(ctx, git.Options{Timeout: time.Duration(s.Config.Get().Worktree.Timeout)})
 	store := filepath.Join(s.Dirs.Session(owner.ID), "snapshots")
 	return git.WithFiles(ctx, owner.Cwd, owner.Worktree, store, func(f *git.Files) error { return do(ctx, f) })
+}
+
+// checkHasFiles refuses a session whose worktree went when its work landed: the checkout that is left is the user's.
+func checkHasFiles(owner api.Session) error {
+	if l := owner.Landing; owner.Worktree == nil && l.Status == api.Landed {
+		return api.Errorf(api.Failure, "the work of session %s has landed in %s, and its worktree is gone; `git log -p %s` shows it",
+			owner.ID, l.Target, cmp.Or(l.Commit[:min(7, len(l.Commit))], l.Target))
+	}
+	return nil
 }
 
 // Snapshot records a session's files as they are now.

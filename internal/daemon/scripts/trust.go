@@ -128,7 +128,8 @@ func (s *Service) Checkout(dir string) string {
 
 // For returns the commands for work in a folder. If the repository has some that are not trusted, the user is asked.
 func (s *Service) For(dir string) (c Commands, err error) {
-	c.Scripts, c.Root = s.Config.Get().Worktree.Scripts, s.Checkout(dir)
+	settings, _ := s.Config.Reload() // a check that was set a moment ago must run; after a mistake the earlier one does
+	c.Scripts, c.Root = settings.Worktree.Scripts, s.Checkout(dir)
 	if c.Root == "" {
 		return c, nil
 	}
@@ -140,16 +141,8 @@ func (s *Service) For(dir string) (c Commands, err error) {
 	defer s.mu.Unlock()
 	r := s.stored.Repositories[c.Root]
 	if own == r.Trusted {
-		c.Setup, c.Teardown, c.Check = cmp.Or(
-			own.Setup,
-			c.Setup,
-		), cmp.Or(
-			own.Teardown,
-			c.Teardown,
-		), cmp.Or(
-			own.Check,
-			c.Check,
-		)
+		c.Setup, c.Teardown = cmp.Or(own.Setup, c.Setup), cmp.Or(own.Teardown, c.Teardown)
+		c.Check = cmp.Or(own.Check, c.Check)
 		return c, nil
 	}
 	c.Withheld = own

@@ -82,7 +82,7 @@ func TestAConflictIsPreviewedAndHandedOver(t *testing.T) {
 	r, m := smithInRepository(t)
 	m.On("could not land", model.Say("Later."))
 	m.On("has been started in your worktree",
-		model.Shell("grep -c '<<<<<<<' main.go; echo both >main.go; git add main.go; git commit -q --no-edit"), model.Say("Resolved."))
+		model.Shell("grep -c '<<<<<<<' main.go; construct land --preview rival; echo both >main.go; git add main.go; git commit -q --no-edit"), model.Say("Resolved."))
 	s := worker(r, "rival")
 	r.Write(filepath.Join(s.Cwd, "main.go"), "theirs\n")
 	r.Write(filepath.Join(s.Cwd, "scratch"), "s\n")
@@ -102,7 +102,7 @@ func TestAConflictIsPreviewedAndHandedOver(t *testing.T) {
 	}
 	r.Must("land", "--resolve", s.ID)
 	r.Must("result", s.ID)
-	mustSay(t, m.Asked("has been started")[1].LastResult(), "1")
+	mustSay(t, m.Asked("has been started")[1].LastResult(), "1", "is not resolved in main.go")
 	r.Must("land", "--keep", "--squash", s.ID)
 	mustHold(t, filepath.Join(r.Work, "main.go"), "both\n")
 	r.Must("daemon", "restart")
@@ -133,7 +133,9 @@ func TestAnAgentChecksAndAsksToLandItsOwnWork(t *testing.T) {
 	m.On("finish", model.Shell("echo done >work"), model.Use("agentd_check", toolArgs{}), model.Use("agentd_land", toolArgs{}), model.Say("Queued."))
 	s := worker(r, "eager")
 	r.Must("send", s.ID, "finish")
-	r.Must("approve", r.AwaitApproval("land construct/eager").ID) // although everything else is approved for it
+	asked := r.AwaitApproval("land construct/eager")
+	r.Must("daemon", "restart")
+	r.Must("approve", asked.ID) // although everything else is approved for it
 	r.AwaitSession(s.ID, "its landing", func(s api.Session) bool { return s.Landing.Status == api.Landed })
 	mustSay(t, strings.Join(m.Asked("finish")[3].Results, "\n"), "The check passed", "once its turn has ended")
 	mustHold(t, filepath.Join(r.Work, "work"), "done\n")
@@ -260,4 +262,65 @@ func TestACheckOutlastsTheRunThatStartedIt(t *testing.T) {
 	r.Write(gate, "")
 	r.AwaitSession("job", "an outcome", func(s api.Session) bool { return s.Check.Status != api.CheckRunning })
 	awaitCheck(r, "job", api.CheckPassed)
+}
+
+func TestAKeptSessionGoesOnFromItsSquash(t *testing.T) {
+	t.Parallel()
+	r := rigInRepository(t)
+	id := r.Shell("--worktree")
+	for _, word := range []string{"one", "two"} {
+		r.Must("send", "--wait", id, "echo "+word+" >main.go")
+		r.Must("land", id, "--squash", "--keep")
+		if got := r.Git("show", "HEAD:main.go"); got != word {
+			t.Fatalf("main has %q", got)
+		}
+	}
+	r.Write("main.go", "mine\n")
+	if preview := r.Must("land", id, "--keep", "--preview"); !strings.Contains(preview, "first, in main.go") || strings.Contains(preview, "stops") {
+		t.Errorf("the preview says: %s", preview)
+	}
+}
+
+func TestALandingThatIsCutShortIsTornDown(t *testing.T) {
+	t.Parallel()
+	for name, cut := range map[string]func(*rig.Rig){"restart": func(r *rig.Rig) { r.Must("daemon", "restart") }, "crash": (*rig.Rig).CrashDaemon} {
+		t.Run(name, func(t *testing.T) {
+			r := rigInRepository(t)
+			id := r.Shell("--worktree")
+			r.Must("send", "--wait", id, "echo x >new.txt")
+			r.Configure(`[worktree]
+setup = 'echo up >>~/log'
+teardown = 'echo down >>~/log'
+check = 'test -e ~/checking || { touch ~/checking; tail -f /dev/null; }'`)
+			landing := r.Start(r.Command("land", id, "--keep"))
+			rig.Await(t, "the check", func() (bool, string) { return fileExists(filepath.Join(r.Home, "checking")), "" })
+			cut(r)
+			res := landing()
+			if log, _ := os.ReadFile(filepath.Join(r.Home, "log")); res.Code != 0 || string(log) != "up\ndown\nup\ndown\n" {
+				t.Errorf("%+v, after %q", res, log)
+			}
+		})
+	}
+}
+
+func TestNothingLandsWhileAnotherAgentWorksThere(t *testing.T) {
+	t.Parallel()
+	r, m := smithInRepository(t)
+	gate := model.NewGate()
+	m.On("help out", model.Say("Done.").After(gate))
+	owner := r.Session(r.Shell("--worktree"))
+	r.Write(filepath.Join(owner.Cwd, "half"), "x\n")
+	helper := r.NewSession("--cwd", owner.Cwd, "--prompt", "help out", "smith")
+	r.AwaitState(helper, harness.Working)
+	r.Refused(1, "is still working in that worktree", "merge", owner.ID)
+	mustSay(t, r.Run("land", owner.ID).Stdout, "is still working in that worktree")
+	gate.Release()
+	r.Must("result", helper)
+	r.Must("stop", helper)
+	r.Must("land", owner.ID)
+	r.Write("main.go", "the user's own edit\n")
+	if diff := rig.JSON[api.Diff](r, "diff", "--json", owner.ID); len(diff.Files) > 0 {
+		t.Errorf("a session that has landed has the changes %+v", diff.Files)
+	}
+	mustSay(t, r.Must("land", owner.ID), "nothing to do")
 }

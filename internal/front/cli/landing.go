@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
@@ -70,7 +72,7 @@ func (a *app) landCommand() *cobra.Command {
 			if resolve {
 				errs = errors.Join(errs, a.hand(ctx, api.HandConflict, session))
 			} else {
-				errs = errors.Join(errs, a.previewLanding(ctx, api.PreviewRequest{Target: target(session), Squash: req.Squash}, asJSON))
+				errs = errors.Join(errs, a.previewLanding(ctx, api.PreviewRequest{Target: target(session), Squash: req.Squash}, req.Keep, asJSON))
 			}
 		}
 		return errs
@@ -95,18 +97,20 @@ func (a *app) land(ctx context.Context, req api.LandRequest, sessions []string, 
 		return err
 	}
 	req.Detach, req.Inherit = true, os.Environ()
+	began := time.Now()
 	results := make([]api.LandResult, len(sessions))
 	refuse := func(i int, err error) {
 		results[i] = api.LandResult{Session: sessions[i], Landing: api.Landing{Status: api.LandingRefused, Detail: err.Error()}}
 	}
 	for i, session := range sessions {
-		req.Target = target(session)
-		if results[i], err = call(ctx, a, api.Land, req); err != nil {
+		req.Target, req.Key = target(session), rand.Text()
+		if results[i], err = callRetrying(ctx, a, api.Land, req); err != nil {
 			refuse(i, err)
 		}
 	}
 	for i := range results {
 		r := &results[i]
+		earlier := when(r.Status == api.Landed && r.At.Before(began), "nothing to do; earlier it ")
 		own := me.Agent && me.Session != nil && me.Session.ID == r.Session
 		if r.Status != api.LandingRefused && !own {
 			if *r, err = callRetrying(ctx, a, api.AwaitLanding, target(r.Session)); err != nil {
@@ -117,7 +121,7 @@ func (a *app) land(ctx context.Context, req api.LandRequest, sessions []string, 
 			failed = exitStatus(exitFailure)
 		}
 		if !asJSON {
-			if err := a.printText(sessions[i] + ": " + r.Report()); err != nil {
+			if err := a.printText(sessions[i] + ": " + earlier + r.Report()); err != nil {
 				return err
 			}
 		}
@@ -128,11 +132,12 @@ func (a *app) land(ctx context.Context, req api.LandRequest, sessions []string, 
 	return failed
 }
 
-func (a *app) previewLanding(ctx context.Context, req api.PreviewRequest, asJSON bool) error {
+func (a *app) previewLanding(ctx context.Context, req api.PreviewRequest, keep, asJSON bool) error {
 	p, err := callRetrying(ctx, a, api.PreviewLanding, req)
 	if err != nil {
 		return err
 	}
+	p.AgentStops = p.AgentStops && !keep
 	if asJSON {
 		return a.printJSON(p)
 	}
@@ -141,6 +146,8 @@ func (a *app) previewLanding(ctx context.Context, req api.PreviewRequest, asJSON
 			p.Branch, p.Target, p.Moved, when(p.Moved != 1, "s")),
 		when(p.Landed, p.Target+" has all of it already"),
 		when(len(p.Conflicts) > 0, "it conflicts in "+strings.Join(p.Conflicts, ", ")),
+		when(len(p.Unresolved) > 0, "its merge of the target is not resolved in "+strings.Join(p.Unresolved, ", ")),
+		when(len(p.Dirty) > 0, "commit or stash your own changes first, in "+strings.Join(p.Dirty, ", ")),
 		when(len(p.Untracked) > 0, "these untracked files go in: "+strings.Join(p.Untracked, ", ")),
 		when(p.Check != "", "the result must pass: "+p.Check),
 		when(p.AgentStops, "the session stops once it has landed"),

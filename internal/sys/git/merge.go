@@ -22,6 +22,8 @@ type MergeOptions struct {
 	Message  string   // of the squashed commit, or else of the one for uncommitted work
 	Title    string   // of the session, which stands in for a message
 	Env      []string // says who commits
+	// Continue puts the worktree on the squashed commit, so that its later work does not conflict with this.
+	Continue bool
 	// Record, if set, is given what Undo would need, before the target is moved.
 	Record func(Advance) error
 	// Verify, if set, is given the commit that the target is about to move to, and may refuse it.
@@ -85,6 +87,9 @@ func Merge(ctx context.Context, w api.Worktree, o MergeOptions) (Merged, error) 
 		// A worktree that is kept would otherwise still show this work as uncommitted, and conflict with it later.
 		// The merge has landed either way.
 		_, _ = m.g.run(context.WithoutCancel(ctx), "reset", "--quiet", "--mixed", tip)
+	}
+	if o.Squash && o.Continue && m.g.id(ctx, "HEAD") == tip {
+		_, _ = m.g.run(context.WithoutCancel(ctx), "reset", "--quiet", "--keep", result) // which refuses to lose an edit
 	}
 	if o.Squash {
 		return Merged{fmt.Sprintf("squashed %s into %s as %.7s", m.w.Branch, w.Target, result), result}, nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -60,12 +61,35 @@ func (f *Files) Preview(ctx context.Context) (w Work, err error) {
 	w.Uncommitted, uncommittedErr = compare(ctx, f.g, DiffOptions{CountsOnly: true}, f.head, tree)
 	w.Moved, _ = strconv.Atoi(moved) // it is empty after an error
 	w.Commits, w.Untracked, w.Preview.Uncommitted = len(w.Messages), untracked, len(w.Uncommitted) > 0
+	if w.Merging { // most of what is uncommitted is then the target's own
+		w.Uncommitted = w.Changes
+		stages, _ := refs.list(ctx, "ls-files", "-z", "--unmerged") // the merge itself says if this fails
+		for _, stage := range stages {
+			_, name, _ := strings.Cut(stage, "\t")
+			w.Unresolved = append(w.Unresolved, name)
+		}
+		w.Unresolved = slices.Compact(w.Unresolved)
+	}
 	w.Landed = holds(ctx, f.g, target, tip) ||
 		len(w.Uncommitted) == 0 && f.committed() && f.g.isAncestor(ctx, f.head, target)
 	if !w.Landed {
 		_, w.Conflicts, mergeErr = mergeTree(ctx, f.g, target, tip)
 	}
 	return w, errors.Join(movedErr, messagesErr, changesErr, uncommittedErr, mergeErr)
+}
+
+// DirtyTarget returns the tracked files that are changed in the checkout of a worktree's target, if it came from there.
+func DirtyTarget(ctx context.Context, w api.Worktree) (names []string) {
+	if in(w.Repo, nil).offline().branch(ctx) != w.Target {
+		return nil
+	}
+	diff, _ := Diff(ctx, w.Repo, nil, DiffOptions{CountsOnly: true}) // a bare repository has no files
+	for _, f := range diff.Files {
+		if f.Status != api.FileAdded {
+			names = append(names, f.Path)
+		}
+	}
+	return names
 }
 
 // committed reports whether a commit was ever made in the worktree. One that only caught up with its target has none.
