@@ -106,13 +106,8 @@ func (in toolInput) change() string {
 	if patch := in.get("patch", "patchText", "diff"); patch != "" {
 		return clip(patch)
 	}
-	before, after := in.get("old_string", "oldString", "old_text", "oldText"), in.get(
-		"new_string",
-		"newString",
-		"new_text",
-		"newText",
-		"content",
-	)
+	before, after := in.get("old_string", "oldString", "old_text", "oldText"), in.get("new_string", "newString",
+		"new_text", "newText", "content")
 	if in.get("file_path", "filePath", "path") == "" || before == after {
 		return ""
 	}

@@ -88,7 +88,7 @@ const (
 	Landed          LandingStatus = "landed"
 	LandingConflict LandingStatus = "conflict"
 	LandingFailed   LandingStatus = "failed"  // the check failed on the merged result
-	LandingRefused  LandingStatus = "refused" // for a reason that the agent cannot mend
+	LandingRefused  LandingStatus = "refused" // for a reason that the agent cannot fix
 )
 
 // Pending reports whether a landing has no outcome yet.

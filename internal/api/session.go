@@ -114,7 +114,8 @@ type CreateRequest struct {
 	Watched bool `json:"watched,omitempty"`
 	// Once makes it a run: it ends, and is archived, when its turns have completed.
 	Once bool `json:"once,omitempty"`
-	// Inherit is the caller's environment, which is never stored. If empty, that of the caller's session, else the daemon's, is used.
+	// Inherit is the caller's environment, which is never stored. If empty, that of the caller's session, else the
+	// daemon's, is used.
 	Inherit []string `json:"inherit,omitempty"`
 }
 

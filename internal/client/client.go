@@ -178,7 +178,9 @@ func (m *Mismatch) Error() string {
 }
 
 // Raw calls an operation by name, with its JSON as it is. Items of a stream go to item.
-func (c *Client) Raw(ctx context.Context, op string, in json.RawMessage, item func(json.RawMessage) error) (json.RawMessage, error) {
+func (c *Client) Raw(
+	ctx context.Context, op string, in json.RawMessage, item func(json.RawMessage) error,
+) (json.RawMessage, error) {
 	l, err := c.link(ctx)
 	if err != nil {
 		return nil, err

@@ -77,7 +77,8 @@ func Socket(ctx context.Context, d paths.Dirs) (net.Conn, error) {
 		default:
 			// The daemon would only hang up. And a socket that someone else has put there must not be told our environment.
 			if _, uid, err := proc.Peer(conn.(*net.UnixConn)); err == nil && uid != os.Getuid() {
-				return nil, errors.Join(fmt.Errorf("%s is another user's; set CONSTRUCT_HOME to a folder of your own", d.Socket()), conn.Close())
+				return nil, errors.Join(fmt.Errorf("%s is another user's; set CONSTRUCT_HOME to a folder of your own", d.Socket()),
+					conn.Close())
 			}
 			return conn, nil
 		}

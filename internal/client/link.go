@@ -85,7 +85,9 @@ func (l *link) read(onFrame *atomic.Pointer[func(string, term.Frame)]) error {
 	}
 }
 
-func (l *link) call(ctx context.Context, op string, in json.RawMessage, item func(json.RawMessage) error) (json.RawMessage, error) {
+func (l *link) call(
+	ctx context.Context, op string, in json.RawMessage, item func(json.RawMessage) error,
+) (json.RawMessage, error) {
 	c := &call{answers: make(chan answer, 1), gone: make(chan struct{})}
 	if item != nil {
 		c.answers = make(chan answer, backlog)

@@ -87,7 +87,8 @@ func explain(text []byte, err error) error {
 		first := unknown.Errors[0]
 		line, _ := first.Position()
 		_, known := describe(first.Key())
-		return fmt.Errorf("%d: there is no setting %s; here you can set %s", line, strings.Join(first.Key(), "."), strings.Join(known, ", "))
+		return fmt.Errorf("%d: there is no setting %s; here you can set %s", line, strings.Join(first.Key(), "."),
+			strings.Join(known, ", "))
 	}
 	if value, ok := errors.AsType[*valueError](err); ok {
 		for _, s := range settings(text) {

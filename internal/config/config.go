@@ -129,8 +129,9 @@ func Default() *Config {
 		DefaultHarness: catalog.OfKind(harness.KindShell).ID,
 		History:        History{Lines: 50_000, Size: 32 << 20, Disk: true},
 		Notify:         Notify{Terminal: true},
-		Worktree:       Worktree{CheckTimeout: Duration(time.Hour), SetupTimeout: Duration(time.Hour), Timeout: Duration(10 * time.Minute)},
-		Sandbox:        Sandbox{Network: true},
+		Worktree: Worktree{CheckTimeout: Duration(time.Hour), SetupTimeout: Duration(time.Hour),
+			Timeout: Duration(10 * time.Minute)},
+		Sandbox: Sandbox{Network: true},
 	}
 }
 

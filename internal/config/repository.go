@@ -42,12 +42,8 @@ func LoadRepository(root string) (Scripts, error) {
 	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&file)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return Scripts{}, fmt.Errorf(
-			"%s:%d: a repository cannot set %s; it can set setup, teardown and check under [worktree]",
-			path,
-			line,
-			strings.Join(unknown.Errors[0].Key(), "."),
-		)
+		return Scripts{}, fmt.Errorf("%s:%d: a repository cannot set %s; it can set setup, teardown and check under "+
+			"[worktree]", path, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if err != nil {
 		return Scripts{}, fmt.Errorf("%s:%w", path, explain([]byte(text), err))

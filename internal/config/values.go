@@ -110,6 +110,7 @@ func (c *Color) UnmarshalTOML(raw []byte) error {
 		if n, err := strconv.ParseUint(strings.TrimPrefix(text, "#"), 16, 24); err == nil && len(text) == len("#rrggbb") {
 			return term.RGB(uint8(n>>16), uint8(n>>8), uint8(n)), nil
 		}
-		return 0, fmt.Errorf(`write "#rrggbb", a number up to 255, or one of %s, perhaps after "bright-"`, strings.Join(colorNames, ", "))
+		return 0, fmt.Errorf(`write "#rrggbb", a number up to 255, or one of %s, perhaps after "bright-"`,
+			strings.Join(colorNames, ", "))
 	}, &c.Color)
 }

@@ -181,7 +181,7 @@ func (d *daemon) flush() error {
 func (d *daemon) restart(access.Caller, api.None) error {
 	if err := d.flush(); err != nil && !errors.Is(err, store.ErrNewer) {
 		return fmt.Errorf("the daemon was not restarted, since that would lose what it cannot store now; "+
-			"mend that first: %w", err)
+			"fix that first: %w", err)
 	}
 	return d.shutDown(session.Restarting, d.keeper.Restart)
 }

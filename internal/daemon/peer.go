@@ -179,7 +179,8 @@ func (p *peer) take(kind api.FrameKind, m api.Message) error {
 }
 
 func (p *peer) answer(ctx context.Context, m api.Message) {
-	reply := api.Message{ID: m.ID, Error: &api.Error{Code: api.Failure, Message: "internal error; the daemon's log has the details"}}
+	reply := api.Message{ID: m.ID, Error: &api.Error{Code: api.Failure,
+		Message: "internal error; the daemon's log has the details"}}
 	defer func() {
 		p.mu.Lock()
 		delete(p.calls, m.ID)
@@ -205,7 +206,8 @@ func (p *peer) answer(ctx context.Context, m api.Message) {
 func (p *peer) run(ctx context.Context, m api.Message) (any, error) {
 	op := p.daemon.ops[m.Op]
 	if op == nil || p.foreign && !strings.HasPrefix(m.Op, "daemon.") {
-		return nil, api.Errorf(api.Unsupported, "the daemon is construct %s and cannot do %q; run `construct daemon restart`, which keeps every session running", api.Version(), m.Op)
+		return nil, api.Errorf(api.Unsupported, "the daemon is construct %s and cannot do %q; run `construct daemon "+
+			"restart`, which keeps every session running", api.Version(), m.Op)
 	}
 	return op(ctx, p, m.Body, func(item any) error {
 		body, err := json.Marshal(item)

@@ -122,7 +122,10 @@ func (c *call) readCommand(text string) {
 
 // written returns those of a writer's file arguments that it changes.
 func (c command) written(files []word) []word {
-	switch inPlace := func(w word) bool { return strings.HasPrefix(w.text, "-i") || strings.HasPrefix(w.text, "--in-place") }; {
+	switch inPlace := func(w word) bool {
+		return strings.HasPrefix(w.text, "-i") ||
+			strings.HasPrefix(w.text, "--in-place")
+	}; {
 	case c.name() == "sed" && !slices.ContainsFunc(c.words, inPlace):
 		return nil
 	case c.name() == "cp" || c.name() == "ln":

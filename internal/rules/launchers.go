@@ -82,7 +82,8 @@ func (c command) launches() bool {
 	case "command":
 		return len(args) == 0 || args[0].text != "-v" && args[0].text != "-V"
 	}
-	return launchers[name] || evaluators[name] || shells[name] && (len(args) == 0 || strings.ContainsAny(args[0].text[:min(1, len(args[0].text))], "-+"))
+	return launchers[name] || evaluators[name] ||
+		shells[name] && (len(args) == 0 || strings.ContainsAny(args[0].text[:min(1, len(args[0].text))], "-+"))
 }
 
 // add notes a command, and whatever it runs in its turn.
@@ -125,7 +126,10 @@ func (l *line) addLaunched(c command) {
 				inner.parse(w.text)
 			}
 			rest := command{words: slices.Clone(args[i:])}
-			if end := slices.IndexFunc(rest.words, func(w word) bool { return w.text == ";" || w.text == "+" }); name == "find" && end > 0 {
+			if end := slices.IndexFunc(rest.words, func(w word) bool {
+				return w.text == ";" ||
+					w.text == "+"
+			}); name == "find" && end > 0 {
 				rest.words = rest.words[:end]
 			}
 			if name == "xargs" || name == "parallel" { // more arguments come from its input

@@ -181,7 +181,8 @@ func unquote(w *syntax.Word) (out word) {
 	}
 	add(w.Parts, false)
 	out.text = text.String()
-	if before, after, _ := strings.Cut(out.text, "{"); braces && (strings.Contains(after, ",") || strings.Contains(after, "..")) {
+	if before, after, _ := strings.Cut(out.text, "{"); braces &&
+		(strings.Contains(after, ",") || strings.Contains(after, "..")) {
 		out.text, out.unknown = before, true
 	}
 	first, _ := w.Parts[0].(*syntax.Lit)

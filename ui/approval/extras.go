@@ -43,12 +43,14 @@ func ProposeRule(st *state.State, r api.Approval) {
 		return
 	}
 	reaches := []api.Reach{api.ForProject, api.ForSession, api.Global}
-	words := map[api.Reach]string{api.ForProject: "in this project", api.ForSession: "in this session", api.Global: "everywhere"}
+	words := map[api.Reach]string{api.ForProject: "in this project", api.ForSession: "in this session",
+		api.Global: "everywhere"}
 	if s := st.Fleet.Sessions[r.Session]; s != nil && s.Project != "" {
 		words[api.ForProject] = "in " + s.Project
 	}
 	q := dialog.Ask(st, "Allow "+words[reaches[0]], strings.Join(r.Proposed, ", "), func(q *dialog.Question, typed string) {
-		req := api.AddRulesRequest{RuleScope: api.RuleScope{Target: state.Target(r.Session)}, Reach: reaches[0], Allow: splitRules(typed)}
+		req := api.AddRulesRequest{RuleScope: api.RuleScope{Target: state.Target(r.Session)}, Reach: reaches[0],
+			Allow: splitRules(typed)}
 		if len(req.Allow) == 0 {
 			return
 		}

@@ -55,7 +55,8 @@ func Digit(e keymap.Event) int {
 
 // Answers reports whether a key would choose or confirm something.
 func (f *Form) Answers(e keymap.Event) bool {
-	return f.OnlyText() && e.IsText() || Digit(e) > 0 || e.KeyName() == "Enter" || e.KeyName() == "Space" && f.question().Multiple
+	return f.OnlyText() && e.IsText() || Digit(e) > 0 || e.KeyName() == "Enter" ||
+		e.KeyName() == "Space" && f.question().Multiple
 }
 
 // Ticked reports whether options of the current question are ticked, which Enter confirms.

@@ -100,7 +100,8 @@ func (v *view) gist(item api.InboxItem) term.Line {
 		warning = text.New("(!)", text.Bold(v.st.Theme.Attention))
 	}
 	summary := strings.Join(strings.Fields(item.Summary[:min(len(item.Summary), text.MaxLineBytes)]), " ")
-	return text.Words(text.Spread(text.New(string(item.Kind), text.Muted), nil, kinds), count, warning, text.New(summary, text.Plain))
+	return text.Words(text.Spread(text.New(string(item.Kind), text.Muted), nil, kinds), count, warning,
+		text.New(summary, text.Plain))
 }
 
 func (v *view) drawItem(c *canvas.Canvas, area image.Rectangle) {
@@ -147,7 +148,8 @@ func (v *view) layOut(on *selection) {
 		for _, r := range on.Approvals[1:] {
 			others = append(others, v.st.Fleet.Title(r.Session))
 		}
-		rows = append(rows, text.Paragraph("The same from "+strings.Join(others, ", ")+". One answer goes to all.", t.Accent, width)...)
+		rows = append(rows, text.Paragraph("The same from "+strings.Join(others, ", ")+". One answer goes to all.", t.Accent,
+			width)...)
 	}
 	rows = append(rows, term.Row{})
 	if on.request().ID == "" {

@@ -98,11 +98,13 @@ func (v *view) selectAt(i int, chosen bool) {
 	case on.Kind == api.CheckItem:
 		state.Try(v.st, api.GetCheck, state.Target(on.Session), func(res api.CheckResult, _ error) { on.showOutput(res.Output) })
 	case on.Kind == api.LandingItem:
-		state.Try(v.st, api.AwaitLanding, state.Target(on.Session), func(res api.LandResult, _ error) { on.showOutput(res.Output) })
+		state.Try(v.st, api.AwaitLanding, state.Target(on.Session),
+			func(res api.LandResult, _ error) { on.showOutput(res.Output) })
 	case r.ID == "" && on.LastWords != "":
-		state.Try(v.st, api.GetResult, api.ResultRequest{Target: state.Target(on.Session), NoWait: true}, func(res api.Result, _ error) {
-			on.answer, on.width = res.Text, 0 // without it, the last words stand
-		})
+		state.Try(v.st, api.GetResult, api.ResultRequest{Target: state.Target(on.Session), NoWait: true},
+			func(res api.Result, _ error) {
+				on.answer, on.width = res.Text, 0 // without it, the last words stand
+			})
 	}
 }
 

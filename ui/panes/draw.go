@@ -42,10 +42,8 @@ func (w *Panes) dragDivider(plan layout.Plan, i int) func(keymap.Mouse) bool {
 			do(now[i])
 		}
 	}
-	drag := st.Drag(
-		func(to image.Point) { with(func(d layout.Divider) { d.MoveTo(to) }) },
-		func() { with(func(d layout.Divider) { st.Tabs.Resize(d.Shares()) }) },
-	)
+	drag := st.Drag(func(to image.Point) { with(func(d layout.Divider) { d.MoveTo(to) }) },
+		func() { with(func(d layout.Divider) { st.Tabs.Resize(d.Shares()) }) })
 	return func(m keymap.Mouse) bool {
 		// A horizontal divider is made of headers, which a press also focuses.
 		for _, p := range plan.Panes {

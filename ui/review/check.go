@@ -25,34 +25,35 @@ func checkStyle(t text.Theme, status api.CheckStatus) term.Style {
 func (v *view) openCheck() {
 	st, t, target := v.st, v.st.Theme, v.target()
 	failedMerged := v.current().Landing.CameBack()
-	viewer := dialog.View(st, "Check of "+st.Fleet.Title(v.session), func(ctx context.Context, width int, show func(dialog.Document)) error {
-		var shown api.CheckResult
-		var merged api.LandResult
-		if failedMerged {
-			merged, _ = client.CallRetrying(ctx, st.Client, api.AwaitLanding, target) // without it, the own check shows alone
-		}
-		for first := true; ; first = false {
-			result, err := client.CallRetrying(ctx, st.Client, api.GetCheck, target)
-			if err != nil && api.CodeOf(err) != api.NotFound { // the first run may be about to start
-				return err
+	viewer := dialog.View(st, "Check of "+st.Fleet.Title(v.session),
+		func(ctx context.Context, width int, show func(dialog.Document)) error {
+			var shown api.CheckResult
+			var merged api.LandResult
+			if failedMerged {
+				merged, _ = client.CallRetrying(ctx, st.Client, api.AwaitLanding, target) // without it, the own check shows alone
 			}
-			if first || result != shown {
-				shown = result
-				doc := checkDocument(result, t, width)
-				if merged.Status == api.LandingFailed {
-					doc.Rows = slices.Concat(doc.Rows, []term.Row{{}},
-						text.Paragraph("Merged with "+merged.Target+", it failed:", text.Bold(t.Failure), width),
-						text.Verbatim(strings.TrimRight(merged.Output, "\n"), text.Plain, width))
+			for first := true; ; first = false {
+				result, err := client.CallRetrying(ctx, st.Client, api.GetCheck, target)
+				if err != nil && api.CodeOf(err) != api.NotFound { // the first run may be about to start
+					return err
 				}
-				show(doc)
+				if first || result != shown {
+					shown = result
+					doc := checkDocument(result, t, width)
+					if merged.Status == api.LandingFailed {
+						doc.Rows = slices.Concat(doc.Rows, []term.Row{{}},
+							text.Paragraph("Merged with "+merged.Target+", it failed:", text.Bold(t.Failure), width),
+							text.Verbatim(strings.TrimRight(merged.Output, "\n"), text.Plain, width))
+					}
+					show(doc)
+				}
+				select {
+				case <-ctx.Done():
+					return nil
+				case <-time.After(checkPoll):
+				}
 			}
-			select {
-			case <-ctx.Done():
-				return nil
-			case <-time.After(checkPoll):
-			}
-		}
-	})
+		})
 	run := func() {
 		request := api.CheckRequest{Target: target, Inherit: state.Environment(v.current().Host)}
 		state.Call(st, api.RunCheck, request, nil)

@@ -89,9 +89,10 @@ func (v *view) editComment(c api.Comment) {
 		v.st.EditText("construct-comment-*.md", c.Text, save)
 		return
 	}
-	v.offerEditor(dialog.Ask(v.st, "Comment on "+linesOf(c), strings.TrimSpace(c.Text), func(_ *dialog.Question, typed string) {
-		save(typed)
-	}))
+	v.offerEditor(dialog.Ask(v.st, "Comment on "+linesOf(c), strings.TrimSpace(c.Text),
+		func(_ *dialog.Question, typed string) {
+			save(typed)
+		}))
 }
 
 func (v *view) changeComment(change api.CommentChange) {
@@ -205,21 +206,22 @@ func (v *view) toggleSeen() {
 
 func (v *view) pickReviewer() {
 	p, host := v.pick("Which agent reviews it?", nil), v.current().Host
-	state.Call(v.st, api.ListHarnesses, api.HarnessesRequest{Host: host, Inherit: state.Environment(host)}, func(all []api.Harness) {
-		var choices []dialog.Choice
-		for _, h := range all {
-			can := slices.Concat(h.Capabilities[harness.Interactive], h.Capabilities[harness.Headless])
-			if !h.Installed || !slices.Contains(can, harness.CanReadOnly) || !slices.Contains(can, harness.CanTools) {
-				continue
+	state.Call(v.st, api.ListHarnesses, api.HarnessesRequest{Host: host, Inherit: state.Environment(host)},
+		func(all []api.Harness) {
+			var choices []dialog.Choice
+			for _, h := range all {
+				can := slices.Concat(h.Capabilities[harness.Interactive], h.Capabilities[harness.Headless])
+				if !h.Installed || !slices.Contains(can, harness.CanReadOnly) || !slices.Contains(can, harness.CanTools) {
+					continue
+				}
+				request := api.AskReviewRequest{Target: v.target(), Harness: h.ID, Inherit: state.Environment(host)}
+				choices = append(choices, choice(h.ID, h.Description, nil, func() {
+					state.Call(v.st, api.AskReview, request, v.followReviewer)
+				}))
 			}
-			request := api.AskReviewRequest{Target: v.target(), Harness: h.ID, Inherit: state.Environment(host)}
-			choices = append(choices, choice(h.ID, h.Description, nil, func() {
-				state.Call(v.st, api.AskReview, request, v.followReviewer)
-			}))
-		}
-		p.Empty = "No installed agent can be held to reading."
-		p.Offer(choices)
-	})
+			p.Empty = "No installed agent can be held to reading."
+			p.Offer(choices)
+		})
 }
 
 // followReviewer says that a reviewer has started, and later how it ended.

@@ -185,7 +185,8 @@ func (v *view) open() {
 func (v *view) help() {
 	help := dialog.View(v.st, "Keys of the review view", dialog.Static(func(width int) (rows []term.Row) {
 		const column = 12
-		for _, k := range append([]key{{names: "↑↓ j k", does: "move; Space and b by a page, g and G to the ends"}}, keyTable()...) {
+		for _, k := range append([]key{{names: "↑↓ j k", does: "move; Space and b by a page, g and G to the ends"}},
+			keyTable()...) {
 			does := text.Paragraph(k.does, text.Plain, max(1, width-column))
 			rows = append(rows, text.Beside(text.New(k.names, text.Strong), column, does)...)
 		}

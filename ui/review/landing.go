@@ -211,6 +211,7 @@ func (l *landing) start() {
 func landingWords(l api.Landing) string {
 	return map[api.LandingStatus]string{
 		api.LandingQueued: "queued for ", api.LandingChecking: "being checked for ", api.Landed: "landed on ",
-		api.LandingConflict: "conflicts with ", api.LandingFailed: "not landed: fails the check once merged with ", api.LandingRefused: "refused by ",
+		api.LandingConflict: "conflicts with ", api.LandingFailed: "not landed: fails the check once merged with ",
+		api.LandingRefused: "refused by ",
 	}[l.Status] + l.Target
 }

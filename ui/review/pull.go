@@ -31,7 +31,8 @@ func (v *view) openPull() {
 		}
 	}
 	if pull.Number == 0 {
-		viewer.Keys = []dialog.Key{{Name: "y", Label: "open it", Press: push(false)}, {Name: "d", Label: "as a draft", Press: push(true)}}
+		viewer.Keys = []dialog.Key{{Name: "y", Label: "open it", Press: push(false)},
+			{Name: "d", Label: "as a draft", Press: push(true)}}
 		return
 	}
 	viewer.Keys = []dialog.Key{

@@ -222,8 +222,6 @@ func (b *Sidebar) hotspot(e entry) (h canvas.Hotspot) {
 // dragEdge returns what resizes the sidebar with the mouse.
 func (b *Sidebar) dragEdge() func(keymap.Mouse) bool {
 	tabs := &b.st.Tabs
-	return b.st.Drag(
-		func(to image.Point) { tabs.SidebarWidth = max(to.X+1, state.MinSidebar) },
-		func() { tabs.SetOptions(api.LayoutOptions{SidebarWidth: new(tabs.SidebarWidth)}) },
-	)
+	return b.st.Drag(func(to image.Point) { tabs.SidebarWidth = max(to.X+1, state.MinSidebar) },
+		func() { tabs.SetOptions(api.LayoutOptions{SidebarWidth: new(tabs.SidebarWidth)}) })
 }

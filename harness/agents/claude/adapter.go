@@ -57,11 +57,9 @@ var toolset = cmdline.Toolset{
 }
 
 var support = harness.Support{
-	Capabilities: harness.Conversational(
-		harness.CanAnswer, harness.CanCheck,
-		harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanTools, harness.CanReadOnly,
-		harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt,
-	),
+	Capabilities: harness.Conversational(harness.CanAnswer, harness.CanCheck, harness.CanModel, harness.CanFork,
+		harness.CanApprove, harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool,
+		harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt),
 	Gate:    harness.GatedByConstruct,
 	GateFor: gateFrom("default"),
 	Check:   Check,

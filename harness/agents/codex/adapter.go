@@ -35,11 +35,8 @@ var Adapter = &harness.Adapter{
 
 var headless = &harness.Run{
 	Support: harness.Support{
-		Capabilities: harness.Conversational(
-			harness.CanAnswer, harness.CanCheck,
-			harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanTools,
-			harness.CanReadOnly, harness.CanAddDir, harness.CanSystemPrompt,
-		),
+		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanCheck, harness.CanModel, harness.CanFork,
+			harness.CanApprove, harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAddDir, harness.CanSystemPrompt),
 		Gate:    harness.GatedByConstruct,
 		GateFor: gateFor,
 		Check:   check,

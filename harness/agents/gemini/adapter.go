@@ -51,10 +51,8 @@ var toolset = cmdline.Toolset{
 
 var headless = &harness.Run{
 	Support: harness.Support{
-		Capabilities: harness.Conversational(
-			harness.CanModel, harness.CanApprove, harness.CanUsage, harness.CanTools, harness.CanReadOnly,
-			harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir,
-		),
+		Capabilities: harness.Conversational(harness.CanModel, harness.CanApprove, harness.CanUsage, harness.CanTools,
+			harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir),
 		Gate:    harness.GatedByConstruct,
 		GateFor: modes.Gate,
 		Check:   check,
@@ -160,11 +158,8 @@ var syntax = cmdline.Syntax{
 
 var interactive = &harness.TUI{
 	Support: harness.Support{
-		Capabilities: harness.Conversational(
-			harness.CanAnswer,
-			harness.CanModel, harness.CanApprove, harness.CanUsage, harness.CanReadOnly, harness.CanAllowTool,
-			harness.CanDenyTool, harness.CanAddDir,
-		),
+		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanApprove, harness.CanUsage,
+			harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir),
 		Gate:    harness.GatedByConstruct,
 		GateFor: headless.GateFor,
 		Check:   check,

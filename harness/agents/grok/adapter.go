@@ -46,11 +46,8 @@ var toolset = cmdline.Toolset{
 
 var headless = &harness.Run{
 	Support: harness.Support{
-		Capabilities: harness.Conversational(
-			harness.CanAnswer,
-			harness.CanModel, harness.CanApprove, harness.CanUsage, harness.CanTools, harness.CanReadOnly,
-			harness.CanAllowTool, harness.CanDenyTool,
-		),
+		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanApprove, harness.CanUsage,
+			harness.CanTools, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool),
 		Gate:    harness.GatedByConstruct,
 		GateFor: modes.Gate,
 		Check:   check,
@@ -155,11 +152,8 @@ var syntax = cmdline.Syntax{
 
 var interactive = &harness.TUI{
 	Support: harness.Support{
-		Capabilities: harness.Conversational(
-			harness.CanAnswer,
-			harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanSubagents,
-			harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool,
-		),
+		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanFork, harness.CanApprove,
+			harness.CanUsage, harness.CanSubagents, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool),
 		Gate:    harness.GatedByConstruct,
 		GateFor: headless.GateFor,
 		Check:   check,

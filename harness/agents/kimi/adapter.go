@@ -42,11 +42,8 @@ var toolset = cmdline.Toolset{
 
 var headless = &harness.Run{
 	Support: harness.Support{
-		Capabilities: harness.Conversational(
-			harness.CanAnswer,
-			harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanTools,
-			harness.CanReadOnly, harness.CanAddDir,
-		),
+		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanFork, harness.CanApprove,
+			harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAddDir),
 		Gate: harness.GatedByConstruct,
 		GateFor: func(spec harness.Spec) harness.Gate {
 			if spec.Scope.ReadOnly {
@@ -139,10 +136,8 @@ var syntax = cmdline.Syntax{
 // Its TUI ignores the agent file that makes a headless session read-only, so that is not offered.
 var interactive = &harness.TUI{
 	Support: harness.Support{
-		Capabilities: harness.Conversational(
-			harness.CanAddDir, harness.CanAnswer,
-			harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage,
-		),
+		Capabilities: harness.Conversational(harness.CanAddDir, harness.CanAnswer, harness.CanModel, harness.CanFork,
+			harness.CanApprove, harness.CanUsage),
 		Gate:    harness.GatedByConstruct,
 		GateFor: modes.Gate,
 		Check:   checkFork,

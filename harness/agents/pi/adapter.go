@@ -48,11 +48,9 @@ var toolset = cmdline.Toolset{
 
 var headless = &harness.Run{
 	Support: harness.Support{
-		Capabilities: harness.Conversational(
-			harness.CanCheck,
-			harness.CanModel, harness.CanFork, harness.CanApprove, harness.CanUsage, harness.CanTools,
-			harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanSystemPrompt,
-		),
+		Capabilities: harness.Conversational(harness.CanCheck, harness.CanModel, harness.CanFork, harness.CanApprove,
+			harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool,
+			harness.CanSystemPrompt),
 		Gate:    harness.GatedByNobody,
 		GateFor: cmdline.GatedOnRequest,
 		Check:   check,

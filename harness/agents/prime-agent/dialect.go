@@ -16,7 +16,8 @@ import (
 // sessionDir is the folder, private to one session, in which Prime Agent is told to keep its conversations.
 func sessionDir(spec harness.Spec) string { return filepath.Join(spec.Dir, "sessions") }
 
-// Dialect follows the TUI of Prime Agent, which has pi's formats. A file's name holds some other id than its conversation's.
+// Dialect follows the TUI of Prime Agent, which has pi's formats. A file's name holds some other id than its
+// conversation's.
 func Dialect() observe.Dialect {
 	return observe.Dialect{
 		ID:        "prime-agent",

@@ -69,7 +69,8 @@ func (b *Browser) start(ctx context.Context, home string) error {
 		return err
 	}
 	// chromedp turns the sandbox off for root alone, as Chromium demands.
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.UserDataDir(profile), chromedp.WindowSize(width, height),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.UserDataDir(profile),
+		chromedp.WindowSize(width, height),
 		chromedp.DisableGPU, chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))
 	allocator, free := chromedp.NewExecAllocator(context.Background(), options...)
 	quiet := func(string, ...any) {} // our stderr may be a chat's screen

@@ -108,7 +108,8 @@ func (b *Browser) Inspect(ctx context.Context, selector string) (Page, error) {
 
 // Eval runs a script and returns its value as JSON, or in JavaScript's words if JSON cannot hold it.
 func (b *Browser) Eval(ctx context.Context, script string) (string, error) {
-	value, err := act(ctx, b, chromedp.Evaluate[*runtime.RemoteObject](script, chromedp.EvalAwaitPromise, chromedp.EvalAsValue))
+	value, err := act(ctx, b, chromedp.Evaluate[*runtime.RemoteObject](script, chromedp.EvalAwaitPromise,
+		chromedp.EvalAsValue))
 	if err != nil {
 		return "", err
 	}

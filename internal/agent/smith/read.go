@@ -196,7 +196,8 @@ func (f files) maySearch(ctx context.Context, path string) bool {
 	if f.rules == nil {
 		return true
 	}
-	ruling, err := f.rules.Check(ctx, harness.Request{Kind: harness.ToolRequest, Tool: "read_file", Reads: true, Paths: []string{path}})
+	ruling, err := f.rules.Check(ctx, harness.Request{Kind: harness.ToolRequest, Tool: "read_file", Reads: true,
+		Paths: []string{path}})
 	return err == nil && ruling.Effect != harness.Deny && ruling.Effect != harness.Ask
 }
 

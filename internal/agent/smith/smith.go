@@ -113,7 +113,8 @@ type settings struct {
 
 func readSettings(env harness.Env) (settings, error) {
 	s := settings{steps: 200, stall: 3 * time.Minute, load: 30 * time.Minute}
-	for name, to := range map[string]*int64{"CONSTRUCT_SMITH_MAX_STEPS": &s.steps, "CONSTRUCT_SMITH_CONTEXT_WINDOW": &s.window} {
+	for name, to := range map[string]*int64{"CONSTRUCT_SMITH_MAX_STEPS": &s.steps,
+		"CONSTRUCT_SMITH_CONTEXT_WINDOW": &s.window} {
 		if text := env.Get(name); text != "" {
 			n, err := strconv.ParseInt(text, 10, 64)
 			if err != nil || n < 1 {

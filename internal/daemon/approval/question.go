@@ -55,8 +55,10 @@ func parseAnswer(q harness.Question, text string) (harness.Answer, error) {
 		}
 		if n == 0 {
 			// A mistyped number must not reach the agent as the user's own words.
-			if number, err := strconv.Atoi(strings.TrimSpace(parts[0])); err == nil && len(q.Options) > 0 && number >= 0 && number < 10 {
-				return harness.Answer{}, api.Errorf(api.Invalid, "%q has no option %d; it has %s", q.Text, number, listOptions(q.Options))
+			if number, err := strconv.Atoi(strings.TrimSpace(parts[0])); err == nil && len(q.Options) > 0 && number >= 0 &&
+				number < 10 {
+				return harness.Answer{}, api.Errorf(api.Invalid, "%q has no option %d; it has %s", q.Text, number,
+					listOptions(q.Options))
 			}
 			return harness.Answer{Text: text}, nil
 		}

@@ -267,20 +267,12 @@ func (s *Service) Run(ctx context.Context, by access.Caller, in api.CheckRequest
 		if err != nil {
 			return result, err
 		}
-		turn, err := s.Sessions.Result(
-			ctx,
-			by,
-			api.ResultRequest{Target: api.Target{Session: owner.ID}, Ticket: sent.Ticket},
-		)
+		turn, err := s.Sessions.Result(ctx, by, api.ResultRequest{Target: api.Target{Session: owner.ID}, Ticket: sent.Ticket})
 		if err != nil {
 			return result, err
 		}
 		if turn.Status != harness.Completed {
-			return result, fmt.Errorf(
-				"the check failed, and the agent's turn to fix it ended as %s %s",
-				turn.Status,
-				turn.Error,
-			)
+			return result, fmt.Errorf("the check failed, and the agent's turn to fix it ended as %s %s", turn.Status, turn.Error)
 		}
 	}
 }
@@ -311,10 +303,7 @@ func (s *Service) await(ctx context.Context, id string, env []string) (api.Check
 			<-ctx.Done() // the caller is cut off, and asks the next daemon
 			return api.CheckResult{}, ctx.Err()
 		case !replaced:
-			return api.CheckResult{}, api.Errorf(
-				api.Failure,
-				"the check was stopped, since the session is being landed or removed",
-			)
+			return api.CheckResult{}, api.Errorf(api.Failure, "the check was stopped, since the session is being landed or removed")
 		}
 	}
 }

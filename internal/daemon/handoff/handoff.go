@@ -31,7 +31,9 @@ func Possible(s api.Session) error {
 }
 
 // Send submits a prompt through the guarded send. An agent that has ended is resumed first.
-func Send(ctx context.Context, all Sessions, by access.Caller, to api.Session, text string, env []string) (api.Sent, error) {
+func Send(
+	ctx context.Context, all Sessions, by access.Caller, to api.Session, text string, env []string,
+) (api.Sent, error) {
 	if err := Possible(to); err != nil {
 		return api.Sent{}, err
 	}

@@ -28,8 +28,10 @@ func (hs *Hosts) Route(op api.Spec, body json.RawMessage) (*Route, error) {
 	owner, id := hs.split(address.ID)
 	switch {
 	case address.Host != "":
-		if h = hs.find(address.Host); h == nil {
-			return nil, api.Errorf(api.NotFound, "there is no host %q; add [hosts.%s] with ssh = \"destination\" to config.toml", address.Host, address.Host)
+		h = hs.find(address.Host)
+		if h == nil {
+			return nil, api.Errorf(api.NotFound, "there is no host %q; add [hosts.%s] with ssh = \"destination\" to config.toml",
+				address.Host, address.Host)
 		}
 	case h == nil && owner == nil:
 		return nil, nil
@@ -130,7 +132,8 @@ func qualify(host string, v any) {
 	case *api.Approval:
 		prefix(&v.ID, &v.Session)
 	case *api.Signal:
-		if prefix(&v.Session); v.Kind == api.ProblemSignal {
+		prefix(&v.Session)
+		if v.Kind == api.ProblemSignal {
 			prefix(&v.Text)
 		}
 	case *api.Rule:
@@ -146,7 +149,8 @@ func qualify(host string, v any) {
 	case *api.Result:
 		prefix(&v.RunID)
 	case *harness.Event:
-		if prefix(&v.Session); v.Type == harness.ApprovalRequested || v.Type == harness.ApprovalResolved {
+		prefix(&v.Session)
+		if v.Type == harness.ApprovalRequested || v.Type == harness.ApprovalResolved {
 			prefix(&v.ID)
 		}
 	case *api.Loop:

@@ -41,7 +41,9 @@ type typed struct {
 }
 
 // NewRelay returns a relay that gives rows to rows, and signals to signal, until ctx ends.
-func (hs *Hosts) NewRelay(ctx context.Context, by access.Caller, signal func(api.Signal), rows func(string, term.Frame)) *Relay {
+func (hs *Hosts) NewRelay(
+	ctx context.Context, by access.Caller, signal func(api.Signal), rows func(string, term.Frame),
+) *Relay {
 	return &Relay{hosts: hs, ctx: ctx, by: by, signal: signal, rows: rows, windows: map[*host]*window{}}
 }
 
@@ -102,7 +104,8 @@ func (r *Relay) Input(session string, e keymap.Event) bool {
 		}
 	}
 	if e.Kind == keymap.KeyEvent || e.Kind == keymap.PasteEvent {
-		r.signal(api.Signal{Kind: api.ProblemSignal, Session: session, Text: "the link to " + h.name + " is down, so that was not typed"})
+		r.signal(api.Signal{Kind: api.ProblemSignal, Session: session,
+			Text: "the link to " + h.name + " is down, so that was not typed"})
 	}
 	return true
 }

@@ -132,7 +132,7 @@ func (s *Service) merge(owner api.Session, e entry, env []string) (git.Merged, e
 	return merged, err
 }
 
-// failure words a landing that did not happen, for the user and, if it can mend the cause, for the agent.
+// failure words a landing that did not happen, for the user and, if it can fix the cause, for the agent.
 func failure(target string, err error) record {
 	r := record{Landing: api.Landing{Status: api.LandingRefused, Target: target, Detail: err.Error()}}
 	if conflict, ok := errors.AsType[*git.ConflictError](err); ok {

@@ -199,11 +199,8 @@ func (s *Service) Land(ctx context.Context, by access.Caller, in api.LandRequest
 	}
 	own := by.Agent && by.Session == owner.ID // it lands once its turn has ended
 	if !own && inTurn(owner) && owner.State != harness.Starting {
-		return api.LandResult{}, api.Errorf(
-			api.Failure,
-			"session %s is still working; wait for it, or stop it, and land again",
-			owner.ID,
-		)
+		return api.LandResult{}, api.Errorf(api.Failure,
+			"session %s is still working; wait for it, or stop it, and land again", owner.ID)
 	}
 	if by.Agent {
 		if err := s.askUser(ctx, by, owner, in); err != nil {
@@ -243,12 +240,7 @@ func (s *Service) withWorktree(by access.Caller, ref string) (api.Session, error
 	case err != nil || owner.Worktree != nil:
 		return owner, err
 	case owner.Landing.Status == api.Landed:
-		return owner, api.Errorf(
-			api.Failure,
-			"the work of session %s has landed already, in %s",
-			owner.ID,
-			owner.Landing.Target,
-		)
+		return owner, api.Errorf(api.Failure, "the work of session %s has landed already, in %s", owner.ID, owner.Landing.Target)
 	}
 	return owner, api.Errorf(
 		api.Failure,
@@ -258,13 +250,8 @@ func (s *Service) withWorktree(by access.Caller, ref string) (api.Session, error
 }
 
 func (s *Service) askUser(ctx context.Context, by access.Caller, owner api.Session, in api.LandRequest) error {
-	summary := fmt.Sprintf(
-		"land %s (%s) in %s of %s",
-		owner.Worktree.Branch,
-		owner.Title,
-		owner.Worktree.Target,
-		owner.Worktree.Repo,
-	)
+	summary := fmt.Sprintf("land %s (%s) in %s of %s", owner.Worktree.Branch, owner.Title, owner.Worktree.Target,
+		owner.Worktree.Repo)
 	if in.Squash {
 		summary += ", squashed"
 	}
@@ -275,11 +262,8 @@ func (s *Service) askUser(ctx context.Context, by access.Caller, owner api.Sessi
 	if in.Key != "" { // the same key with other terms is another request
 		key = fmt.Sprintf("land %x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %d", in.Key, summary, in.Message, owner.Turn)))
 	}
-	d, err := s.Ask(
-		ctx,
-		by.Session,
-		harness.Request{Key: key, Tool: "construct land", Summary: summary, Detail: in.Message, PersonOnly: true},
-	)
+	d, err := s.Ask(ctx, by.Session, harness.Request{Key: key, Tool: "construct land", Summary: summary,
+		Detail: in.Message, PersonOnly: true})
 	if err == nil && d.Verdict != harness.Approved {
 		return api.Errorf(api.Forbidden, "the user did not approve the landing. %s", d.Reason)
 	}

@@ -88,7 +88,8 @@ func (s *Schedule) Create(session string, agentOnly bool, r api.LoopRequest) (ap
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	if len(s.List(session)) >= MaxPerSession {
-		return api.Loop{}, api.Errorf(api.TooLarge, "session %s has %d loops, which is the limit; remove some", session, MaxPerSession)
+		return api.Loop{}, api.Errorf(api.TooLarge, "session %s has %d loops, which is the limit; remove some", session,
+			MaxPerSession)
 	}
 	return s.edit(api.Loop{ID: strings.ToLower(rand.Text()[:8]), Session: session, AgentOnly: agentOnly}, r)
 }

@@ -108,14 +108,16 @@ func (s *Service) Remove(in api.RemoveRuleRequest) (api.Rule, error) {
 	if here := slices.DeleteFunc(slices.Clone(found), func(e *entry) bool { return !v.binds(e) }); len(here) == 1 {
 		found = here
 	}
-	if global := slices.DeleteFunc(slices.Clone(found), func(e *entry) bool { return e.reach() != api.Global }); len(global) == 1 {
+	if global := slices.DeleteFunc(slices.Clone(found),
+		func(e *entry) bool { return e.reach() != api.Global }); len(global) == 1 {
 		found = global // as for adding, no flag means the global one
 	}
 	switch {
 	case len(found) == 0:
 		return api.Rule{}, api.Errorf(api.NotFound, "there is no rule %q; `construct rules` lists them", in.Rule)
 	case len(found) > 1:
-		return api.Rule{}, api.Errorf(api.Failure, "%d rules are %q; give the id that `construct rules` shows", len(found), in.Rule)
+		return api.Rule{}, api.Errorf(api.Failure, "%d rules are %q; give the id that `construct rules` shows", len(found),
+			in.Rule)
 	case found[0].inConfig:
 		return api.Rule{}, api.Errorf(api.Failure, "that rule is under [rules] in %s; remove it there", s.Dirs.ConfigFile())
 	}

@@ -54,7 +54,8 @@ type activity struct {
 }
 
 func newBadges(s *Service) *badges {
-	b := &badges{sessions: s.Sessions, seen: map[string]activity{}, changes: map[string]changes{}, counted: map[string]time.Time{}}
+	b := &badges{sessions: s.Sessions, seen: map[string]activity{}, changes: map[string]changes{},
+		counted: map[string]time.Time{}}
 	count := func(id string) { b.count(s.ctx, id) }
 	b.branches = s.newBacklog("reading a branch", 0, b.readBranch)
 	b.settled = s.newBacklog("counting changed lines", settledRest, count)

@@ -266,7 +266,8 @@ func (s *Service) checkAtRest(owner api.Session, asker string) error {
 		writes := session.RunsAgent(other) && !other.Native && !other.Scope.ReadOnly
 		inTurn := other.State == harness.Working || other.State == harness.Blocked
 		if inside && writes && inTurn && other.ID != owner.ID && other.ID != asker {
-			return api.Errorf(api.Failure, "%q (%s) is still working in that worktree; wait for it, or stop it", other.Title, other.ID)
+			return api.Errorf(api.Failure, "%q (%s) is still working in that worktree; wait for it, or stop it", other.Title,
+				other.ID)
 		}
 	}
 	return nil

@@ -41,11 +41,7 @@ func (g gh) run(ctx context.Context, stdin string, args ...string) ([]byte, erro
 	cmd.Env = g.env.Without("GH_FORCE_TTY", "CLICOLOR_FORCE").Merge("GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1")
 	out, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf(
-			"gh %s: %s",
-			args[0],
-			cmp.Or(strings.Join(strings.Fields(stderr.String()), " "), err.Error()),
-		)
+		return nil, fmt.Errorf("gh %s: %s", args[0], cmp.Or(strings.Join(strings.Fields(stderr.String()), " "), err.Error()))
 	}
 	return out, nil
 }
@@ -154,10 +150,7 @@ func (d details) feedback(comments []lineComment) (all []feedback) {
 	}
 	for _, r := range slices.Concat(d.Reviews, d.Comments) {
 		if strings.TrimSpace(r.Body) != "" {
-			all = append(
-				all,
-				feedback{"remark " + r.ID, fmt.Sprintf("## From %s\n%s", r.Author.Login, handoff.Fenced(r.Body))},
-			)
+			all = append(all, feedback{"remark " + r.ID, fmt.Sprintf("## From %s\n%s", r.Author.Login, handoff.Fenced(r.Body))})
 		}
 	}
 	for _, c := range comments {

@@ -189,10 +189,7 @@ func (s *Service) create(
 		}
 		address = strings.TrimSpace(string(out))
 	}
-	s.records.Note(
-		owner.ID,
-		func(r *record) { *r = record{PullRequest: api.PullRequest{URL: address, State: api.PullOpen}} },
-	)
+	s.records.Note(owner.ID, func(r *record) { *r = record{PullRequest: api.PullRequest{URL: address, State: api.PullOpen}} })
 	return address, nil
 }
 

@@ -80,12 +80,7 @@ func (s *Service) Add(ctx context.Context, by access.Caller, in api.CommentReque
 	}
 	err = s.records.Commit(owner.ID, func(r *record) error {
 		if len(r.Comments) >= MaxComments {
-			return api.Errorf(
-				api.TooLarge,
-				"session %s has %d comments, which is the limit; drop some",
-				owner.ID,
-				MaxComments,
-			)
+			return api.Errorf(api.TooLarge, "session %s has %d comments, which is the limit; drop some", owner.ID, MaxComments)
 		}
 		r.LastComment++
 		c.ID, c.Round = fmt.Sprint(r.LastComment), r.Rounds+1
@@ -102,7 +97,8 @@ func (c *comment) quote(ctx context.Context, f *git.Files, changes []api.FileDif
 		dir, name := filepath.Split(c.Path)
 		c.Path, _ = filepath.Rel(f.Root, filepath.Join(git.Resolve(dir), name)) // both are absolute
 	}
-	if c.Path = filepath.Clean(c.Path); c.Path == "." || !filepath.IsLocal(c.Path) {
+	c.Path = filepath.Clean(c.Path)
+	if c.Path == "." || !filepath.IsLocal(c.Path) {
 		return api.Errorf(api.Invalid, "name a file in %s", f.Root)
 	}
 	source := c.Path
@@ -218,11 +214,7 @@ func (s *Service) Send(ctx context.Context, by access.Caller, in api.HandRequest
 		return c.State != api.CommentOpen
 	})
 	if len(open) == 0 {
-		return api.Sent{}, api.Errorf(
-			api.Failure,
-			"session %s has no comment to send; add one, or keep a reviewer's",
-			owner.ID,
-		)
+		return api.Sent{}, api.Errorf(api.Failure, "session %s has no comment to send; add one, or keep a reviewer's", owner.ID)
 	}
 	placed, snapshot, err := s.placed(ctx, owner, open, "")
 	if err != nil {

@@ -138,7 +138,8 @@ func (s *Service) WithFiles(ctx context.Context, owner api.Session, do func(cont
 // checkHasFiles refuses a session whose worktree went when its work landed: the checkout that is left is the user's.
 func checkHasFiles(owner api.Session) error {
 	if l := owner.Landing; owner.Worktree == nil && l.Status == api.Landed {
-		return api.Errorf(api.Failure, "the work of session %s has landed in %s, and its worktree is gone; `git log -p %s` shows it",
+		return api.Errorf(api.Failure, "the work of session %s has landed in %s, and its worktree is gone; `git log -p %s` "+
+			"shows it",
 			owner.ID, l.Target, cmp.Or(l.Commit[:min(7, len(l.Commit))], l.Target))
 	}
 	return nil

@@ -92,7 +92,8 @@ func (s *Store) named(name string, v viewpoint) (*member, error) {
 		}
 	}
 	present := slices.DeleteFunc(known, func(m *member) bool { return m.Away })
-	return nil, api.Errorf(api.NotFound, "no member of %s is called %q; it has %s", strings.Join(v.rooms, ", "), name, cmp.Or(roster(present), "none"))
+	return nil, api.Errorf(api.NotFound, "no member of %s is called %q; it has %s", strings.Join(v.rooms, ", "), name,
+		cmp.Or(roster(present), "none"))
 }
 
 func roster(members []*member) string {

@@ -66,7 +66,8 @@ func (s *Store) SetCap(c Caller, r api.CapRequest) (api.Room, error) {
 			ceiling = r.Cap
 		}
 		if r.Cap > ceiling {
-			return api.Room{}, api.Errorf(api.Forbidden, "the user has capped %s at %d; ask them to run `construct room cap %d`", room, ceiling, r.Cap)
+			return api.Room{}, api.Errorf(api.Forbidden, "the user has capped %s at %d; ask them to run `construct room cap %d`",
+				room, ceiling, r.Cap)
 		}
 		if s.Caps == nil {
 			s.Caps = map[string]limit{}
@@ -98,7 +99,8 @@ func waiting(unread []*message) string {
 	if len(unread) == 1 {
 		return fmt.Sprintf("[construct room] 1 unread message (#%d) is waiting: call msg_recv to read it. %s", newest, otherwise)
 	}
-	return fmt.Sprintf("[construct room] %d unread messages (up to #%d) are waiting: call msg_recv to read them. %s", len(unread), newest, otherwise)
+	return fmt.Sprintf("[construct room] %d unread messages (up to #%d) are waiting: call msg_recv to read them. %s",
+		len(unread), newest, otherwise)
 }
 
 // Idle is a session that awaits a prompt.

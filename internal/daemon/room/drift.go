@@ -52,7 +52,9 @@ func (s *Store) Drift(c Caller, r api.LeaseRequest) (api.Drift, error) {
 }
 
 // onFile reads the file before it takes the lock.
-func (s *Store) onFile(c Caller, r api.LeaseRequest, op func(v viewpoint, now note, path string) (api.Drift, error)) (api.Drift, error) {
+func (s *Store) onFile(
+	c Caller, r api.LeaseRequest, op func(v viewpoint, now note, path string) (api.Drift, error),
+) (api.Drift, error) {
 	path, err := pattern(c.Cwd, r.Path)
 	if err != nil {
 		return api.Drift{}, err

@@ -68,7 +68,8 @@ func (s *Store) Hook(c Caller, r api.RoomHookRequest) (string, error) {
 		speaks := s.shouldNotify(m, api.Moment(at), r.Held || hook.OmitsHeld && m.Holding)
 		if m.Session == "" && r.Inbox != "" {
 			set(s, &m.Inbox, r.Inbox)
-			set(s, &m.Busy, at == harness.AtPrompt || at == harness.AtStep || speaks || at == harness.AtStart && r.Continues && m.Busy)
+			set(s, &m.Busy, at == harness.AtPrompt || at == harness.AtStep || speaks ||
+				at == harness.AtStart && r.Continues && m.Busy)
 			if at == harness.AtStop && !speaks {
 				set(s, &m.Stops, m.Stops+1)
 			}

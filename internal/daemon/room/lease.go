@@ -67,7 +67,8 @@ func checkLease(c Caller, r api.LeaseRequest, needsPath bool) (string, error) {
 	case r.Mode != "" && r.Mode != api.Exclusive && r.Mode != api.Shared:
 		return "", api.Errorf(api.Invalid, "a lease is exclusive or shared, not %.40q", r.Mode)
 	case r.TTLSeconds < 0 || r.TTLSeconds > int(api.MaxLeaseTTL.Seconds()):
-		return "", api.Errorf(api.Invalid, "a lease lasts from 1 to %.0f seconds, not %d", api.MaxLeaseTTL.Seconds(), r.TTLSeconds)
+		return "", api.Errorf(api.Invalid, "a lease lasts from 1 to %.0f seconds, not %d", api.MaxLeaseTTL.Seconds(),
+			r.TTLSeconds)
 	case r.Path == "" && !needsPath:
 		return "", nil
 	}

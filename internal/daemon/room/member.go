@@ -155,7 +155,8 @@ func checkJoin(c Caller, r api.JoinRequest) error {
 		}
 	}
 	for _, name := range []string{strings.TrimSpace(r.Label), c.As} {
-		if strings.EqualFold(name, api.User) || name == api.ToEveryone || strings.HasPrefix(name, api.ToTag) || strings.HasPrefix(name, api.ToHolder) {
+		if strings.EqualFold(name, api.User) || name == api.ToEveryone || strings.HasPrefix(name, api.ToTag) ||
+			strings.HasPrefix(name, api.ToHolder) {
 			return api.Errorf(api.Invalid, "%q is an address of its own; choose another label", name)
 		}
 	}

@@ -102,7 +102,8 @@ func (s *Store) unread(m *member) []*message { return s.addressed(m.ID, m.Read) 
 func (s *Store) Post(c Caller, r api.PostRequest) (api.Posted, error) {
 	switch {
 	case len(r.Body) > api.MaxRoomMessage:
-		return api.Posted{}, api.Errorf(api.TooLarge, "the message is larger than %d KiB; put it in a file and send the path", api.MaxRoomMessage>>10)
+		return api.Posted{}, api.Errorf(api.TooLarge, "the message is larger than %d KiB; put it in a file and send the path",
+			api.MaxRoomMessage>>10)
 	case strings.TrimSpace(r.Subject+r.Body) == "":
 		return api.Posted{}, api.Errorf(api.Invalid, "the message is empty; give it a body")
 	}

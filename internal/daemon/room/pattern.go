@@ -29,7 +29,8 @@ func pattern(cwd, path string) (string, error) {
 	case len(path) > maxPattern:
 		return "", api.Errorf(api.TooLarge, "the path is longer than %d bytes", maxPattern)
 	case len(choices(path)) > maxChoices:
-		return "", api.Errorf(api.TooLarge, "the braces in %s stand for more than %d patterns; claim their folder", path, maxChoices)
+		return "", api.Errorf(api.TooLarge, "the braces in %s stand for more than %d patterns; claim their folder", path,
+			maxChoices)
 	}
 	name := absolute(cwd, path)
 	info, err := os.Stat(name)

@@ -148,7 +148,7 @@ func (s *Service) SetUp(ctx context.Context, command string, at Place, key strin
 	fmt.Fprintf(u, "$ %s\n", command)
 	limit := time.Duration(s.Config.Get().Worktree.SetupTimeout)
 	if err := s.run(ctx, command, at, "setup_timeout", limit, io.MultiWriter(u, &own)); err != nil {
-		return fmt.Errorf("the worktree's set-up command failed (%w); mend it in config.toml: %s", err, own.end())
+		return fmt.Errorf("the worktree's set-up command failed (%w); fix it in config.toml: %s", err, own.end())
 	}
 	return nil
 }

@@ -257,7 +257,8 @@ func (s *Service) describe(in api.TrustRequest) (root string, own config.Scripts
 		}
 		in.Dir = owner.Cwd
 	}
-	if root = s.Checkout(in.Dir); root == "" || !filepath.IsAbs(in.Dir) {
+	root = s.Checkout(in.Dir)
+	if root == "" || !filepath.IsAbs(in.Dir) {
 		return "", own, t, api.Errorf(api.Invalid, "name a session, or the absolute path of a folder in your checkout")
 	}
 	own, err = config.LoadRepository(root)

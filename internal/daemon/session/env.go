@@ -48,11 +48,9 @@ func (s *Session) environ(inherited harness.Env, cwd string, resumed bool) (harn
 	path := slices.DeleteFunc(filepath.SplitList(env.Get("PATH")), func(dir string) bool { return dir == own })
 	notes, widgets := memory.For(f.Dirs, cwd), f.Dirs.Widgets(s.ID)
 	f.Problems.Track("making the memory files", notes.Make())
-	env = env.Merge(f.Dirs.Env()...).Merge(
-		sessionVar+"="+s.ID, "PWD="+cwd, "PATH="+strings.Join(append([]string{own}, path...), ":"),
-		widgetsVar+"="+widgets, "CONSTRUCT_AUTO_APPROVE_PATHS="+widgets,
-		"CONSTRUCT_PROJECT_ID="+notes.ProjectID, "CONSTRUCT_GLOBAL_MEMORY_FILE="+notes.Global, "CONSTRUCT_PROJECT_MEMORY_FILE="+notes.Project,
-	)
+	env = env.Merge(f.Dirs.Env()...).Merge(sessionVar+"="+s.ID, "PWD="+cwd,
+		"PATH="+strings.Join(append([]string{own}, path...),
+			":"), widgetsVar+"="+widgets, "CONSTRUCT_AUTO_APPROVE_PATHS="+widgets, "CONSTRUCT_PROJECT_ID="+notes.ProjectID, "CONSTRUCT_GLOBAL_MEMORY_FILE="+notes.Global, "CONSTRUCT_PROJECT_MEMORY_FILE="+notes.Project)
 	if w := s.snapshot().Worktree; w != nil && w.Port != 0 {
 		env = env.With("CONSTRUCT_PORT", strconv.Itoa(w.Port))
 	}
@@ -89,8 +87,9 @@ func (f *Service) PointAuthSock(target string, force bool) {
 func (s *Session) spec(env harness.Env) harness.Spec {
 	f, r := s.service, s.Recipe
 	spec := harness.Spec{
-		SessionID: s.ID, Command: slices.Clone(r.Command), Args: r.Args, Env: env, Model: r.Model, Gate: r.Gate, AllowAll: r.AllowAll,
-		Self: keeper.Self(f.Dirs), Dir: filepath.Join(f.Dirs.Session(s.ID), "harness"), ConfigDir: f.Dirs.Config,
+		SessionID: s.ID, Command: slices.Clone(r.Command), Args: r.Args, Env: env, Model: r.Model, Gate: r.Gate,
+		AllowAll: r.AllowAll,
+		Self:     keeper.Self(f.Dirs), Dir: filepath.Join(f.Dirs.Session(s.ID), "harness"), ConfigDir: f.Dirs.Config,
 		ApprovePaths: []string{f.Dirs.Widgets(s.ID)},
 	}
 	s.locked(func() {
@@ -103,7 +102,8 @@ func (s *Session) spec(env harness.Env) harness.Spec {
 		}
 	})
 	if s.adapter.Agent && env.Get("CONSTRUCT_INJECT_MCP") != "0" {
-		spec.MCP = &harness.MCPServer{Name: "construct", Command: spec.Self, Args: []string{"__mcp"}, ReadOnlyTools: f.ReadOnlyTools}
+		spec.MCP = &harness.MCPServer{Name: "construct", Command: spec.Self, Args: []string{"__mcp"},
+			ReadOnlyTools: f.ReadOnlyTools}
 		for _, entry := range env {
 			if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "CONSTRUCT_") {
 				spec.MCP.EnvNames = append(spec.MCP.EnvNames, name)

@@ -47,10 +47,12 @@ func (l *loader) load(id, name string, fn func()) {
 	if path == l.suspect {
 		aside := path + ".damaged-" + time.Now().Format("20060102-150405")
 		if err := os.Rename(path, aside); err != nil {
-			f.Problems.Add(fmt.Sprintf("session %s is not loaded, because it crashes the daemon and cannot be set aside: %v", id, err))
+			f.Problems.Add(fmt.Sprintf("session %s is not loaded, because it crashes the daemon and cannot be set aside: %v",
+				id, err))
 			return
 		}
-		f.Problems.Add(fmt.Sprintf("loading %s crashed the daemon, so session %s goes on without it; it is kept as %s", path, id, aside))
+		f.Problems.Add(fmt.Sprintf("loading %s crashed the daemon, so session %s goes on without it; it is kept as %s", path,
+			id, aside))
 	}
 	if l.careful {
 		_ = os.WriteFile(l.note(), fmt.Appendf(nil, "%d %s", os.Getpid(), path), 0o600) // without it, this is only less careful

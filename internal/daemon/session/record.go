@@ -113,7 +113,8 @@ func (s *Session) view() api.Session {
 		Parent: s.Parent, Native: s.Native, ForkedFrom: s.ForkedFrom, Agent: s.Agent,
 		ApprovalMode: s.ApprovalMode, GatedBy: s.GatedBy, Scope: s.Scope,
 		Model: s.Model, Context: s.Context, Usage: s.Usage, ProviderSessionID: s.ProviderSessionID, Lineage: s.Lineage,
-		Turn: s.Turn, Unseen: s.Unseen, OlderRelease: s.OlderRelease && s.Alive, Queued: len(s.Queue), Held: s.held, Badges: s.badges,
+		Turn: s.Turn, Unseen: s.Unseen, OlderRelease: s.OlderRelease && s.Alive, Queued: len(s.Queue), Held: s.held,
+		Badges:   s.badges,
 		LastTurn: s.LastTurn.Status, LastWords: s.LastWords,
 	}
 	if v.Queued > 0 && s.Queue[0].Turn == s.Turn && s.Running {

@@ -13,7 +13,9 @@ import (
 )
 
 // Events sends events from the transcripts on disk, so a slow reader holds up nobody.
-func (f *Service) Events(ctx context.Context, _ access.Caller, req api.EventsRequest, send func(harness.Event) error) error {
+func (f *Service) Events(
+	ctx context.Context, _ access.Caller, req api.EventsRequest, send func(harness.Event) error,
+) error {
 	var only *Session
 	if req.Session != "" {
 		var err error

@@ -31,7 +31,8 @@ func (c *child) shellReading(pasting bool) harness.Reading {
 
 // inShell reports whether the foreground is a shell, as one inside the session's own or inside a sandbox may be.
 func (p *probe) inShell() bool {
-	return len(p.argv) > 0 && slices.Contains([]string{"bash", "zsh", "fish"}, strings.TrimPrefix(filepath.Base(p.argv[0]), "-"))
+	return len(p.argv) > 0 && slices.Contains([]string{"bash", "zsh", "fish"},
+		strings.TrimPrefix(filepath.Base(p.argv[0]), "-"))
 }
 
 // shellFolder returns where the shell is. The name that it gave by OSC 7 keeps the links that the user went

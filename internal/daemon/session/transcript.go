@@ -114,7 +114,8 @@ func (s *Session) apply(r harness.Record) {
 	case r.Type == harness.UsageReported && r.Usage != nil:
 		s.Usage = s.Usage.Plus(*r.Usage)
 	case r.Type == harness.ContextReported && r.Context != nil:
-		s.Context = harness.Context{Used: r.Context.Used, Window: cmp.Or(r.Context.Window, s.Context.Window), Parts: r.Context.Parts}
+		s.Context = harness.Context{Used: r.Context.Used, Window: cmp.Or(r.Context.Window, s.Context.Window),
+			Parts: r.Context.Parts}
 		if s.Context.Parts == nil {
 			s.Context.Parts = s.Tally.Parts()
 		}

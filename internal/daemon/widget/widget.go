@@ -102,7 +102,8 @@ func readWidgets(dir string) []api.Widget {
 			continue
 		}
 		if len(found) == maxWidgets || size > maxWidgetBytes {
-			problem := fmt.Sprintf("this and later widgets are past the limit of %d files or %d MiB; remove some", maxWidgets, maxWidgetBytes>>20)
+			problem := fmt.Sprintf("this and later widgets are past the limit of %d files or %d MiB; remove some", maxWidgets,
+				maxWidgetBytes>>20)
 			return append(found, api.Widget{ID: id, Problem: problem})
 		}
 		switch source, err := readWidget(filepath.Join(dir, entry.Name())); {

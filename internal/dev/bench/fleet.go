@@ -41,9 +41,11 @@ func (b *bench) fleets(large bool) error {
 			ours = f
 		}
 	}
-	b.report.add(row{work: "100 sessions with 10,000 coloured lines each: memory", unit: "%.0f MB", values: memory, target: timesTmux(0.25)})
+	b.report.add(row{work: "100 sessions with 10,000 coloured lines each: memory", unit: "%.0f MB", values: memory,
+		target: timesTmux(0.25)})
 	b.report.add(row{work: "the same, idle: share of a core", unit: "%.2f%%", values: idle, target: below(0.5, "%")})
-	b.report.add(row{work: "20 hidden ones repainting 10 times a second: key to echo", unit: "%.2f ms", values: echo, target: timesTmux(1.5)})
+	b.report.add(row{work: "20 hidden ones repainting 10 times a second: key to echo", unit: "%.2f ms", values: echo,
+		target: timesTmux(1.5)})
 	b.report.add(row{work: "the same: share of a core", unit: "%.0f%%", values: busy, target: timesTmux(1)})
 	if !large {
 		return nil

@@ -32,7 +32,8 @@ func (b *bench) floods(large bool) error {
 		}
 		progress("flood: Ctrl+C")
 		delays, err := b.inTurn(all, b.rounds, interrupt)
-		b.report.add(row{work: "Ctrl+C in a flood, until the program's last line is drawn", unit: "%.0f ms", values: delays, target: below(100, "ms")})
+		b.report.add(row{work: "Ctrl+C in a flood, until the program's last line is drawn", unit: "%.0f ms", values: delays,
+			target: below(100, "ms")})
 		return err
 	})
 }
@@ -108,7 +109,8 @@ func (b *bench) historyAfterFlood(m *mux) error {
 	sent, readErr := os.ReadFile(payloadPath(b.dir, payloads[0].key))
 	if err = errors.Join(err, readErr); err == nil {
 		kept := float64(commonTail(numberedLines(got), numberedLines(string(sent))))
-		b.report.add(row{work: "newest lines intact after that", unit: "%.0f", values: values{m.name: kept}, target: atLeast(historyLimit)})
+		b.report.add(row{work: "newest lines intact after that", unit: "%.0f", values: values{m.name: kept},
+			target: atLeast(historyLimit)})
 	}
 	return err
 }

@@ -77,7 +77,8 @@ func cat(path string, stop chan os.Signal) error {
 	}
 	defer f.Close()
 	for buf := make([]byte, 128<<10); len(stop) == 0; {
-		if n, err := io.CopyBuffer(struct{ io.Writer }{os.Stdout}, io.LimitReader(f, int64(len(buf))), buf); n == 0 || err != nil {
+		if n, err := io.CopyBuffer(struct{ io.Writer }{os.Stdout}, io.LimitReader(f, int64(len(buf))), buf); n == 0 ||
+			err != nil {
 			return err
 		}
 	}

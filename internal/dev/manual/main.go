@@ -30,10 +30,7 @@ func write(dir string) error {
 		return err
 	}
 	root := cli.Commands()
-	return errors.Join(
-		doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "construct", Manual: "construct"}, man),
-		root.GenBashCompletionFileV2(filepath.Join(completions, "construct.bash"), true),
-		root.GenZshCompletionFile(filepath.Join(completions, "construct.zsh")),
-		root.GenFishCompletionFile(filepath.Join(completions, "construct.fish"), true),
-	)
+	return errors.Join(doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "construct", Manual: "construct"},
+		man), root.GenBashCompletionFileV2(filepath.Join(completions,
+		"construct.bash"), true), root.GenZshCompletionFile(filepath.Join(completions, "construct.zsh")), root.GenFishCompletionFile(filepath.Join(completions, "construct.fish"), true))
 }

@@ -17,15 +17,17 @@ import (
 
 func (a *app) approvalCommands() []*cobra.Command {
 	var asJSON bool
-	list := a.command("approvals", "List the approvals that wait, oldest first", 0, 0, func(ctx context.Context, _ []string) error {
-		queue, err := callRetrying(ctx, a, api.ListApprovals, api.None{})
-		if err != nil {
-			return err
-		}
-		return printList(a, asJSON, queue, "no approval is waiting", []string{"ID", "SESSION", "FOR", "TOOL", "REQUEST"}, func(p api.Approval) []string {
-			return []string{p.ID, p.Session, age(p.CreatedAt), p.Tool, summarize(p)}
+	list := a.command("approvals", "List the approvals that wait, oldest first", 0, 0,
+		func(ctx context.Context, _ []string) error {
+			queue, err := callRetrying(ctx, a, api.ListApprovals, api.None{})
+			if err != nil {
+				return err
+			}
+			return printList(a, asJSON, queue, "no approval is waiting", []string{"ID", "SESSION", "FOR", "TOOL", "REQUEST"},
+				func(p api.Approval) []string {
+					return []string{p.ID, p.Session, age(p.CreatedAt), p.Tool, summarize(p)}
+				})
 		})
-	})
 
 	var answer api.AnswerRequest
 	decide := func(approve bool) func(context.Context, []string) error {
@@ -43,7 +45,8 @@ func (a *app) approvalCommands() []*cobra.Command {
 
 	mode := a.command("approval-mode SESSION manual|auto-review|always-approve", "Say who answers a session's approvals", 2, 2,
 		func(ctx context.Context, args []string) error {
-			_, err := callRetrying(ctx, a, api.SetApprovalMode, api.ApprovalModeRequest{Target: target(args[0]), Mode: api.ApprovalMode(args[1])})
+			_, err := callRetrying(ctx, a, api.SetApprovalMode,
+				api.ApprovalModeRequest{Target: target(args[0]), Mode: api.ApprovalMode(args[1])})
 			return err
 		})
 	return []*cobra.Command{
@@ -67,10 +70,11 @@ func summarize(p api.Approval) string {
 }
 
 func (a *app) answerCommand() *cobra.Command {
-	cmd := a.command("answer ID ANSWER…", "Answer an agent's questions", 2, -1, func(ctx context.Context, args []string) error {
-		_, err := call(ctx, a, api.Reply, api.ReplyRequest{ID: args[0], Answers: args[1:]})
-		return err
-	})
+	cmd := a.command("answer ID ANSWER…", "Answer an agent's questions", 2, -1,
+		func(ctx context.Context, args []string) error {
+			_, err := call(ctx, a, api.Reply, api.ReplyRequest{ID: args[0], Answers: args[1:]})
+			return err
+		})
 	cmd.Long = `Answer an agent's questions. Give one ANSWER for each: an option's label or number, several joined by
 commas, or free text. "construct inbox ID" shows the questions, and "construct deny ID" declines to answer.`
 	cmd.Flags().SetInterspersed(false)

@@ -140,7 +140,9 @@ func requireSubcommands(parent *cobra.Command) {
 
 // command declares a command. It takes from least to most arguments; a negative most means any number.
 // If its first is SESSION, the shell completes that.
-func (a *app) command(use, short string, least, most int, run func(ctx context.Context, args []string) error) *cobra.Command {
+func (a *app) command(
+	use, short string, least, most int, run func(ctx context.Context, args []string) error,
+) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: use, Short: short, Hidden: strings.HasPrefix(use, "__"),
 		Args: func(cmd *cobra.Command, args []string) error {

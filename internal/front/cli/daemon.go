@@ -46,7 +46,8 @@ func (a *app) stopDaemon(ctx context.Context, _ []string) error {
 		if status, err = client.CallRetrying(ctx, c, api.DaemonStatus, api.None{}); err == nil {
 			var stopped api.Stopped
 			if stopped, err = client.CallRetrying(ctx, c, api.StopDaemon, api.None{}); stopped.Lost != "" {
-				notef("not everything could be stored in its place; what the run folder could hold is kept until a reboot: %s", stopped.Lost)
+				notef("not everything could be stored in its place; what the run folder could hold is kept until a reboot: %s",
+					stopped.Lost)
 			}
 		}
 	}
@@ -97,30 +98,32 @@ func (a *app) statusCommand() *cobra.Command {
 		*api.Status
 	}
 	var asJSON bool
-	return jsonFlag(a.command("status", "Say whether it runs; status 1 if not", 0, 0, func(ctx context.Context, _ []string) error {
-		var s api.Status
-		c, err := client.Manage(ctx, a.dirs)
-		if err == nil {
-			s, err = client.CallRetrying(ctx, c, api.DaemonStatus, api.None{})
-		}
-		switch {
-		case err != nil && asJSON:
-			return errors.Join(err, a.printJSON(report{}))
-		case err != nil:
-			return err
-		case asJSON:
-			return a.printJSON(report{true, &s})
-		}
-		rows := [][]string{
-			{"running", "for " + age(s.StartedAt)}, {"version", s.Version}, {"pid", fmt.Sprint(s.PID)}, {"keeper pid", fmt.Sprint(s.KeeperPID)},
-			{"live sessions", fmt.Sprint(s.Sessions)}, {"clients", fmt.Sprint(s.Clients)},
-		}
-		for _, h := range s.Hosts {
-			rows = append(rows, []string{"host " + h.Name, cmp.Or(h.Problem, "connected")})
-		}
-		for _, problem := range s.Problems {
-			rows = append(rows, []string{"problem", problem})
-		}
-		return a.printTable(rows)
-	}), &asJSON)
+	return jsonFlag(a.command("status", "Say whether it runs; status 1 if not", 0, 0,
+		func(ctx context.Context, _ []string) error {
+			var s api.Status
+			c, err := client.Manage(ctx, a.dirs)
+			if err == nil {
+				s, err = client.CallRetrying(ctx, c, api.DaemonStatus, api.None{})
+			}
+			switch {
+			case err != nil && asJSON:
+				return errors.Join(err, a.printJSON(report{}))
+			case err != nil:
+				return err
+			case asJSON:
+				return a.printJSON(report{true, &s})
+			}
+			rows := [][]string{
+				{"running", "for " + age(s.StartedAt)}, {"version", s.Version}, {"pid", fmt.Sprint(s.PID)},
+				{"keeper pid", fmt.Sprint(s.KeeperPID)},
+				{"live sessions", fmt.Sprint(s.Sessions)}, {"clients", fmt.Sprint(s.Clients)},
+			}
+			for _, h := range s.Hosts {
+				rows = append(rows, []string{"host " + h.Name, cmp.Or(h.Problem, "connected")})
+			}
+			for _, problem := range s.Problems {
+				rows = append(rows, []string{"problem", problem})
+			}
+			return a.printTable(rows)
+		}), &asJSON)
 }

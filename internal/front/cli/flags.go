@@ -101,7 +101,8 @@ func (s *sizeFlag) String() string { return "" }
 func (s *sizeFlag) Set(text string) error {
 	cols, rows, _ := strings.Cut(text, "x")
 	s.Cols, _ = strconv.Atoi(cols)
-	if s.Rows, _ = strconv.Atoi(rows); s.Cols < 1 || s.Rows < 1 {
+	s.Rows, _ = strconv.Atoi(rows)
+	if s.Cols < 1 || s.Rows < 1 {
 		return errors.New("write it like 120x40")
 	}
 	return nil

@@ -17,28 +17,30 @@ import (
 
 func (a *app) inboxCommand() *cobra.Command {
 	var asJSON, dismiss bool
-	cmd := a.command("inbox [ID]", api.ListInbox.Summary+", or show one item", 0, 1, func(ctx context.Context, args []string) error {
-		items, err := callRetrying(ctx, a, api.ListInbox, api.None{})
-		if err != nil {
-			return err
-		}
-		if len(args) > 0 {
-			items = slices.DeleteFunc(items, func(item api.InboxItem) bool {
-				return item.ID != args[0] && !slices.ContainsFunc(item.Approvals, func(p api.Approval) bool { return p.ID == args[0] })
-			})
-		}
-		switch {
-		case len(args) > 0 && len(items) == 0:
-			return api.Errorf(api.NotFound, "%q is not in the inbox; `construct inbox` lists what is", args[0])
-		case dismiss:
-			return a.dismiss(ctx, items)
-		case len(args) > 0 && asJSON:
-			return a.printJSON(items[0])
-		case len(args) > 0:
-			return a.printText(describeItem(items[0]))
-		}
-		return printList(a, asJSON, items, "nothing is waiting for you", []string{"ID", "FOR", "PROJECT", "SESSION", "KIND", "WHAT"}, inboxRow)
-	})
+	cmd := a.command("inbox [ID]", api.ListInbox.Summary+", or show one item", 0, 1,
+		func(ctx context.Context, args []string) error {
+			items, err := callRetrying(ctx, a, api.ListInbox, api.None{})
+			if err != nil {
+				return err
+			}
+			if len(args) > 0 {
+				items = slices.DeleteFunc(items, func(item api.InboxItem) bool {
+					return item.ID != args[0] && !slices.ContainsFunc(item.Approvals, func(p api.Approval) bool { return p.ID == args[0] })
+				})
+			}
+			switch {
+			case len(args) > 0 && len(items) == 0:
+				return api.Errorf(api.NotFound, "%q is not in the inbox; `construct inbox` lists what is", args[0])
+			case dismiss:
+				return a.dismiss(ctx, items)
+			case len(args) > 0 && asJSON:
+				return a.printJSON(items[0])
+			case len(args) > 0:
+				return a.printText(describeItem(items[0]))
+			}
+			return printList(a, asJSON, items, "nothing is waiting for you",
+				[]string{"ID", "FOR", "PROJECT", "SESSION", "KIND", "WHAT"}, inboxRow)
+		})
 	cmd.Flags().BoolVar(&dismiss, "seen", false, "mark the answers and failures as seen, or only that of ID")
 	return jsonFlag(cmd, &asJSON)
 }
@@ -50,7 +52,8 @@ func inboxRow(item api.InboxItem) []string {
 		what = when(n > 1, fmt.Sprintf("(%d times) ", n)) + when(len(first.Warnings) > 0, "(!) ") + summarize(first)
 	}
 	what = term.Truncate(strings.Join(strings.Fields(what), " "), 200)
-	return []string{item.ID, age(item.Since), item.Project, term.Truncate(cmp.Or(item.Title, "a script"), 30), string(item.Kind), what}
+	return []string{item.ID, age(item.Since), item.Project, term.Truncate(cmp.Or(item.Title, "a script"), 30),
+		string(item.Kind), what}
 }
 
 func (a *app) dismiss(ctx context.Context, items []api.InboxItem) error {

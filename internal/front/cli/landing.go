@@ -17,42 +17,44 @@ import (
 )
 
 func (a *app) landingCommands() []*cobra.Command {
-	return []*cobra.Command{a.checkCommand(), a.landCommand(), a.mergeCommand(), a.pullCommand(), a.trustCommand(), a.setupsCommand()}
+	return []*cobra.Command{a.checkCommand(), a.landCommand(), a.mergeCommand(), a.pullCommand(), a.trustCommand(),
+		a.setupsCommand()}
 }
 
 func (a *app) checkCommand() *cobra.Command {
 	var req api.CheckRequest
 	var asJSON, last, send bool
-	cmd := a.command("check SESSION", "Run the check on a session's files, and print its output", 1, 1, func(ctx context.Context, args []string) (err error) {
-		req.Target, req.Inherit = target(args[0]), os.Environ()
-		var result api.CheckResult
-		switch {
-		case send:
-			return a.hand(ctx, api.HandCheck, args[0])
-		case last:
-			result, err = callRetrying(ctx, a, api.GetCheck, req.Target)
-		case req.Fix > 0:
-			result, err = call(ctx, a, api.RunCheck, req)
-		default:
-			result, err = callRetrying(ctx, a, api.RunCheck, req)
-		}
-		switch {
-		case err != nil:
-		case asJSON:
-			err = a.printJSON(result)
-		default:
-			err = a.printText(ansi.Strip(strings.ReplaceAll(result.Output, "\r\n", "\n")))
-		}
-		if err != nil {
-			return err
-		}
-		fixes := when(result.Fixes > 0, fmt.Sprint("; failures handed to the agent: ", result.Fixes))
-		notef("check %s%s%s", result.Status, when(result.Error != "", " ("+result.Error+")"), fixes)
-		if result.Status != api.CheckPassed {
-			return exitStatus(exitFailure)
-		}
-		return nil
-	})
+	cmd := a.command("check SESSION", "Run the check on a session's files, and print its output", 1, 1,
+		func(ctx context.Context, args []string) (err error) {
+			req.Target, req.Inherit = target(args[0]), os.Environ()
+			var result api.CheckResult
+			switch {
+			case send:
+				return a.hand(ctx, api.HandCheck, args[0])
+			case last:
+				result, err = callRetrying(ctx, a, api.GetCheck, req.Target)
+			case req.Fix > 0:
+				result, err = call(ctx, a, api.RunCheck, req)
+			default:
+				result, err = callRetrying(ctx, a, api.RunCheck, req)
+			}
+			switch {
+			case err != nil:
+			case asJSON:
+				err = a.printJSON(result)
+			default:
+				err = a.printText(ansi.Strip(strings.ReplaceAll(result.Output, "\r\n", "\n")))
+			}
+			if err != nil {
+				return err
+			}
+			fixes := when(result.Fixes > 0, fmt.Sprint("; failures handed to the agent: ", result.Fixes))
+			notef("check %s%s%s", result.Status, when(result.Error != "", " ("+result.Error+")"), fixes)
+			if result.Status != api.CheckPassed {
+				return exitStatus(exitFailure)
+			}
+			return nil
+		})
 	cmd.Flags().IntVar(&req.Fix, "fix", 0, "hand a failure to the agent and check again, at most `N` times")
 	cmd.Flags().BoolVar(&last, "last", false, "show the latest check, and run none")
 	cmd.Flags().BoolVar(&send, "send", false, "hand the latest failure to the agent, and run no check")
@@ -63,20 +65,22 @@ func (a *app) checkCommand() *cobra.Command {
 func (a *app) landCommand() *cobra.Command {
 	var req api.LandRequest
 	var asJSON, preview, resolve bool
-	cmd := a.command("land SESSION…", "Merge each session's work with its target, check that, and then move the target", 1, -1, func(ctx context.Context, args []string) error {
-		if !preview && !resolve {
-			return a.land(ctx, req, args, asJSON)
-		}
-		var errs error
-		for _, session := range args {
-			if resolve {
-				errs = errors.Join(errs, a.hand(ctx, api.HandConflict, session))
-			} else {
-				errs = errors.Join(errs, a.previewLanding(ctx, api.PreviewRequest{Target: target(session), Squash: req.Squash}, req.Keep, asJSON))
+	cmd := a.command("land SESSION…", "Merge each session's work with its target, check that, and then move the target", 1,
+		-1, func(ctx context.Context, args []string) error {
+			if !preview && !resolve {
+				return a.land(ctx, req, args, asJSON)
 			}
-		}
-		return errs
-	})
+			var errs error
+			for _, session := range args {
+				if resolve {
+					errs = errors.Join(errs, a.hand(ctx, api.HandConflict, session))
+				} else {
+					errs = errors.Join(errs, a.previewLanding(ctx, api.PreviewRequest{Target: target(session), Squash: req.Squash},
+						req.Keep, asJSON))
+				}
+			}
+			return errs
+		})
 	cmd.Long = `Merge each session's work with its target as that then stands, check the result, and only then move the target.
 Work that conflicts or fails goes back to its agent. It waits for all of them, and exits 1 if any did not land.`
 	f := cmd.Flags()
@@ -160,27 +164,28 @@ func (a *app) previewLanding(ctx context.Context, req api.PreviewRequest, keep, 
 func (a *app) pullCommand() *cobra.Command {
 	var req api.OpenPullRequest
 	var asJSON, status, send bool
-	cmd := a.command("pr SESSION", "Commit and push a session's work, and open a pull request through gh", 1, 1, func(ctx context.Context, args []string) (err error) {
-		req.Target, req.Inherit = target(args[0]), os.Environ()
-		var p api.PullRequest
-		switch {
-		case send:
-			return a.hand(ctx, api.HandPullFeedback, args[0])
-		case status:
-			p, err = callRetrying(ctx, a, api.RefreshPull, api.HandRequest{Target: req.Target, Inherit: req.Inherit})
-		default:
-			p, err = call(ctx, a, api.OpenPull, req)
-		}
-		switch {
-		case err != nil:
-			return err
-		case asJSON:
-			return a.printJSON(p)
-		case status:
-			return a.printText(p.URL + ": " + p.Summary())
-		}
-		return a.printText(p.URL)
-	})
+	cmd := a.command("pr SESSION", "Commit and push a session's work, and open a pull request through gh", 1, 1,
+		func(ctx context.Context, args []string) (err error) {
+			req.Target, req.Inherit = target(args[0]), os.Environ()
+			var p api.PullRequest
+			switch {
+			case send:
+				return a.hand(ctx, api.HandPullFeedback, args[0])
+			case status:
+				p, err = callRetrying(ctx, a, api.RefreshPull, api.HandRequest{Target: req.Target, Inherit: req.Inherit})
+			default:
+				p, err = call(ctx, a, api.OpenPull, req)
+			}
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return a.printJSON(p)
+			case status:
+				return a.printText(p.URL + ": " + p.Summary())
+			}
+			return a.printText(p.URL)
+		})
 	f := cmd.Flags()
 	f.BoolVar(&req.Draft, "draft", false, "open it as a draft")
 	f.StringVarP(&req.Message, "message", "m", "", "`text` whose first line is the title, and the rest the description")

@@ -19,7 +19,8 @@ import (
 )
 
 func (a *app) lookCommands() []*cobra.Command {
-	return []*cobra.Command{a.listCommand(), a.showCommand(), a.explainCommand(), a.outputCommand(), a.eventsCommand(), a.searchCommand()}
+	return []*cobra.Command{a.listCommand(), a.showCommand(), a.explainCommand(), a.outputCommand(), a.eventsCommand(),
+		a.searchCommand()}
 }
 
 func (a *app) listCommand() *cobra.Command {
@@ -41,7 +42,8 @@ func (a *app) listCommand() *cobra.Command {
 				if s.Worktree != nil {
 					where = s.Worktree.Branch
 				}
-				return []string{s.ID, s.Title, cmp.Or(s.Agent, s.Harness), string(s.State), age(s.StateSince), s.Group, where, strings.Join(note, "; ")}
+				return []string{s.ID, s.Title, cmp.Or(s.Agent, s.Harness), string(s.State), age(s.StateSince), s.Group, where,
+					strings.Join(note, "; ")}
 			})
 	})
 	cmd.Aliases = []string{"ls"}
@@ -88,14 +90,19 @@ func (a *app) showCommand() *cobra.Command {
 func describe(s api.Session) [][]string {
 	rows := [][]string{
 		{"id", s.ID}, {"title", s.Title}, {"harness", s.Harness + ", " + string(s.Mode)}, {"agent", s.Agent},
-		{"state", fmt.Sprintf("%s for %s", s.State, age(s.StateSince))}, {"detail", s.Detail}, {"folder", s.Cwd}, {"branch", s.Branch},
-		{"group", s.Group}, {"pinned", when(s.Pinned, "yes")}, {"archived", when(s.Archived, "yes")}, {"parent", s.Parent}, {"forked from", s.ForkedFrom},
-		{"host", s.Host}, {"pid", when(s.PID != 0, fmt.Sprint(s.PID))}, {"gated by", string(s.GatedBy)}, {"approval mode", string(s.ApprovalMode)},
+		{"state", fmt.Sprintf("%s for %s", s.State, age(s.StateSince))}, {"detail", s.Detail}, {"folder", s.Cwd},
+		{"branch", s.Branch},
+		{"group", s.Group}, {"pinned", when(s.Pinned, "yes")}, {"archived", when(s.Archived, "yes")}, {"parent", s.Parent},
+		{"forked from", s.ForkedFrom},
+		{"host", s.Host}, {"pid", when(s.PID != 0, fmt.Sprint(s.PID))}, {"gated by", string(s.GatedBy)},
+		{"approval mode", string(s.ApprovalMode)},
 		{"queued", when(s.Queued > 0, strings.TrimSuffix(fmt.Sprintf("%d, because %s", s.Queued, s.Held), ", because "))},
 		{"model", s.Model}, {"conversation", s.ProviderSessionID},
-		{"usage", when(s.Usage != harness.Usage{}, fmt.Sprintf("%d in, %d cached, %d out", s.Usage.Input, s.Usage.Cached, s.Usage.Output))},
+		{"usage", when(s.Usage != harness.Usage{}, fmt.Sprintf("%d in, %d cached, %d out", s.Usage.Input, s.Usage.Cached,
+			s.Usage.Output))},
 		{"cost", when(s.Usage.CostUSD > 0, fmt.Sprintf("$%.4f", s.Usage.CostUSD))},
-		{"context", when(s.Context.Used > 0, fmt.Sprint(s.Context.Used)+when(s.Context.Window > 0, fmt.Sprint(" of ", s.Context.Window))+" tokens")},
+		{"context", when(s.Context.Used > 0, fmt.Sprint(s.Context.Used)+
+			when(s.Context.Window > 0, fmt.Sprint(" of ", s.Context.Window))+" tokens")},
 	}
 	for _, part := range s.Context.Parts {
 		rows = append(rows, []string{"  " + part.Name, when(part.Estimated, "~") + fmt.Sprint(part.Tokens)})
@@ -111,35 +118,37 @@ func describe(s api.Session) [][]string {
 
 func (a *app) explainCommand() *cobra.Command {
 	var asJSON bool
-	return jsonFlag(a.command("explain SESSION", "Say which signal decided a session's state", 1, 1, func(ctx context.Context, args []string) error {
-		e, err := callRetrying(ctx, a, api.Explain, target(args[0]))
-		if err != nil {
-			return err
-		}
-		if asJSON {
-			return a.printJSON(e)
-		}
-		rows := [][]string{{"", "SIGNAL", "STATE", "SAW"}}
-		for i, r := range append([]harness.Reading{e.Reading}, e.Others...) {
-			rows = append(rows, []string{when(i == 0, "decided by"), r.Signal, string(r.State), cmp.Or(r.Seen, r.Detail)})
-		}
-		return a.printTable(rows)
-	}), &asJSON)
+	return jsonFlag(a.command("explain SESSION", "Say which signal decided a session's state", 1, 1,
+		func(ctx context.Context, args []string) error {
+			e, err := callRetrying(ctx, a, api.Explain, target(args[0]))
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return a.printJSON(e)
+			}
+			rows := [][]string{{"", "SIGNAL", "STATE", "SAW"}}
+			for i, r := range append([]harness.Reading{e.Reading}, e.Others...) {
+				rows = append(rows, []string{when(i == 0, "decided by"), r.Signal, string(r.State), cmp.Or(r.Seen, r.Detail)})
+			}
+			return a.printTable(rows)
+		}), &asJSON)
 }
 
 func (a *app) outputCommand() *cobra.Command {
 	var req api.OutputRequest
-	cmd := a.command("output SESSION", "Print a session's history and screen", 1, 1, func(ctx context.Context, args []string) error {
-		req.Session = args[0]
-		if req.Lines < 0 {
-			return api.Errorf(api.Invalid, "--lines cannot be negative")
-		}
-		out, err := callRetrying(ctx, a, api.Output, req)
-		if err == nil {
-			_, err = io.WriteString(a.out, out.Text)
-		}
-		return err
-	})
+	cmd := a.command("output SESSION", "Print a session's history and screen", 1, 1,
+		func(ctx context.Context, args []string) error {
+			req.Session = args[0]
+			if req.Lines < 0 {
+				return api.Errorf(api.Invalid, "--lines cannot be negative")
+			}
+			out, err := callRetrying(ctx, a, api.Output, req)
+			if err == nil {
+				_, err = io.WriteString(a.out, out.Text)
+			}
+			return err
+		})
 	cmd.Flags().BoolVar(&req.Screen, "screen", false, "only the rows on the screen")
 	cmd.Flags().IntVar(&req.Lines, "lines", 0, "only the last `N` lines")
 	cmd.Flags().BoolVar(&req.ANSI, "ansi", false, "keep colours and styles")
@@ -149,19 +158,21 @@ func (a *app) outputCommand() *cobra.Command {
 func (a *app) eventsCommand() *cobra.Command {
 	var req api.EventsRequest
 	var asJSON bool
-	cmd := a.command("events [SESSION]", "Print the transcript of a session, or of all", 0, 1, func(ctx context.Context, args []string) error {
-		req.Session = strings.Join(args, "")
-		c, err := a.connect(ctx)
-		if err != nil {
-			return err
-		}
-		return client.Events(ctx, c, req, func(e harness.Event) error {
-			if asJSON {
-				return a.printLine(e)
+	cmd := a.command("events [SESSION]", "Print the transcript of a session, or of all", 0, 1,
+		func(ctx context.Context, args []string) error {
+			req.Session = strings.Join(args, "")
+			c, err := a.connect(ctx)
+			if err != nil {
+				return err
 			}
-			return a.printText(fmt.Sprintf("%s %s%4d %-18s %s", e.Time.Local().Format(time.TimeOnly), when(len(args) == 0, e.Session+" "), e.Seq, e.Type, gist(e)))
+			return client.Events(ctx, c, req, func(e harness.Event) error {
+				if asJSON {
+					return a.printLine(e)
+				}
+				return a.printText(fmt.Sprintf("%s %s%4d %-18s %s", e.Time.Local().Format(time.TimeOnly),
+					when(len(args) == 0, e.Session+" "), e.Seq, e.Type, gist(e)))
+			})
 		})
-	})
 	cmd.Flags().Int64Var(&req.After, "after", 0, "start after the event with this `seq`")
 	cmd.Flags().BoolVarP(&req.Follow, "follow", "f", false, "go on printing, until the session ends")
 	return jsonFlag(cmd, &asJSON)
@@ -170,7 +181,8 @@ func (a *app) eventsCommand() *cobra.Command {
 // gist is an event on one line.
 func gist(e harness.Event) string {
 	parts := []string{
-		when(e.Role != "", e.Role+":"), e.Name, string(e.State), string(e.Status), string(e.Decision), when(e.By != "", "by "+e.By), e.Model, e.URL,
+		when(e.Role != "", e.Role+":"), e.Name, string(e.State), string(e.Status), string(e.Decision),
+		when(e.By != "", "by "+e.By), e.Model, e.URL,
 		cmp.Or(e.Text, string(e.Input)), e.Detail, e.Reason, e.Message, string(e.Raw), e.ProviderSessionID,
 	}
 	if e.Output != nil {
@@ -187,21 +199,23 @@ func gist(e harness.Event) string {
 
 func (a *app) searchCommand() *cobra.Command {
 	var asJSON bool
-	return jsonFlag(a.command("search TEXT", "Search every transcript, ignoring case", 1, -1, func(ctx context.Context, args []string) error {
-		c, err := a.connect(ctx)
-		if err != nil {
-			return err
-		}
-		var matches []api.Match
-		err = client.Follow(ctx, c, api.Search, api.SearchRequest{Text: strings.Join(args, " ")}, func(m api.Match) error {
-			matches = append(matches, m)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		return printList(a, asJSON, matches, "no transcript holds that text", []string{"SESSION", "TITLE", "SEQ", "TYPE", "TEXT"}, func(m api.Match) []string {
-			return []string{m.Session, term.Truncate(m.Title, 30), fmt.Sprint(m.Seq), string(m.Type), m.Excerpt}
-		})
-	}), &asJSON)
+	return jsonFlag(a.command("search TEXT", "Search every transcript, ignoring case", 1, -1,
+		func(ctx context.Context, args []string) error {
+			c, err := a.connect(ctx)
+			if err != nil {
+				return err
+			}
+			var matches []api.Match
+			err = client.Follow(ctx, c, api.Search, api.SearchRequest{Text: strings.Join(args, " ")}, func(m api.Match) error {
+				matches = append(matches, m)
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+			return printList(a, asJSON, matches, "no transcript holds that text",
+				[]string{"SESSION", "TITLE", "SEQ", "TYPE", "TEXT"}, func(m api.Match) []string {
+					return []string{m.Session, term.Truncate(m.Title, 30), fmt.Sprint(m.Seq), string(m.Type), m.Excerpt}
+				})
+		}), &asJSON)
 }

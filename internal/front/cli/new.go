@@ -16,47 +16,49 @@ import (
 func (a *app) newCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.newCommand(),
-		a.command("attach [SESSION]", "Open the TUI, on a session if one is named", 0, 1, func(ctx context.Context, args []string) error {
-			if len(args) == 0 {
-				return a.attach(ctx, "")
-			}
-			s, err := callRetrying(ctx, a, api.GetSession, target(args[0]))
-			if err != nil {
-				return err
-			}
-			return a.attach(ctx, s.ID)
-		}),
+		a.command("attach [SESSION]", "Open the TUI, on a session if one is named", 0, 1,
+			func(ctx context.Context, args []string) error {
+				if len(args) == 0 {
+					return a.attach(ctx, "")
+				}
+				s, err := callRetrying(ctx, a, api.GetSession, target(args[0]))
+				if err != nil {
+					return err
+				}
+				return a.attach(ctx, s.ID)
+			}),
 	}
 }
 
 func (a *app) newCommand() *cobra.Command {
 	var o createFlags
 	var noTUI bool
-	cmd := a.command("new [OPTIONS] HARNESS [ARGS…]", "Start a session and open the TUI on it", 1, -1, func(ctx context.Context, args []string) error {
-		rest := args[1:]
-		if len(rest) > 0 && rest[0] == "--" {
-			rest = rest[1:]
-		}
-		req, err := o.request(args[0], rest)
-		if err != nil {
-			return err
-		}
-		if req.Prompt, err = textArg(req.Prompt); err != nil {
-			return err
-		}
-		req.Watched = true
-		stopShowing := a.showSetup(ctx, &req)
-		s, err := call(ctx, a, api.CreateSession, req)
-		stopShowing()
-		if err != nil {
-			return err
-		}
-		a.noteUntrusted(ctx, s)
-		if noTUI || s.Mode == harness.Headless || !onTerminal() {
-			return a.printText(s.ID)
-		}
-		return a.attach(ctx, s.ID)
-	})
+	cmd := a.command("new [OPTIONS] HARNESS [ARGS…]", "Start a session and open the TUI on it", 1, -1,
+		func(ctx context.Context, args []string) error {
+			rest := args[1:]
+			if len(rest) > 0 && rest[0] == "--" {
+				rest = rest[1:]
+			}
+			req, err := o.request(args[0], rest)
+			if err != nil {
+				return err
+			}
+			if req.Prompt, err = textArg(req.Prompt); err != nil {
+				return err
+			}
+			req.Watched = true
+			stopShowing := a.showSetup(ctx, &req)
+			s, err := call(ctx, a, api.CreateSession, req)
+			stopShowing()
+			if err != nil {
+				return err
+			}
+			a.noteUntrusted(ctx, s)
+			if noTUI || s.Mode == harness.Headless || !onTerminal() {
+				return a.printText(s.ID)
+			}
+			return a.attach(ctx, s.ID)
+		})
 	cmd.Long = `Start a session and open the TUI on it. ARGS go to the harness as they are.
 With --no-tui, in headless mode or without a terminal, it prints the session's id and exits.
 Typed inside a pane, it shows the session in the client that is already open.`
@@ -95,7 +97,8 @@ func (a *app) attach(ctx context.Context, session string) error {
 		}
 	}
 	if !onTerminal() {
-		return errors.New("the TUI needs a terminal; from a script, use commands such as `construct new --no-tui` and `construct list`")
+		return errors.New("the TUI needs a terminal; from a script, use commands such as `construct new --no-tui` and " +
+			"`construct list`")
 	}
 	return a.tui(ctx, a.dirs, session)
 }

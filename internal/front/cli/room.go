@@ -30,9 +30,10 @@ func (a *app) roomCommands() []*cobra.Command {
 	cmd.AddCommand(r.joinCommand(), r.leaveCommand(), r.whoCommand(), r.watchCommand())
 	cmd.AddCommand(r.messageCommands()...)
 	cmd.AddCommand(r.leaseCommands()...)
-	cmd.AddCommand(r.capCommand(), a.command("path", "Print the folder where rooms are stored", 0, 0, func(context.Context, []string) error {
-		return r.printOutcome(r.asJSON, room.Dir(a.dirs), room.Dir(a.dirs), nil)
-	}))
+	cmd.AddCommand(r.capCommand(), a.command("path", "Print the folder where rooms are stored", 0, 0,
+		func(context.Context, []string) error {
+			return r.printOutcome(r.asJSON, room.Dir(a.dirs), room.Dir(a.dirs), nil)
+		}))
 	return []*cobra.Command{cmd, a.roomHookCommand()}
 }
 
@@ -78,28 +79,30 @@ func (r *roomCLI) leaveCommand() *cobra.Command {
 }
 
 func (r *roomCLI) capCommand() *cobra.Command {
-	return r.command("cap [0|1|2]", "Show or set the most autonomy that any member has in the room", 0, 1, func(ctx context.Context, args []string) error {
-		if len(args) == 0 {
-			rooms, err := callRetrying(ctx, r.app, api.ListRooms, api.WhoRequest{RoomRequest: r.request()})
-			if err != nil {
-				return err
+	return r.command("cap [0|1|2]", "Show or set the most autonomy that any member has in the room", 0, 1,
+		func(ctx context.Context, args []string) error {
+			if len(args) == 0 {
+				rooms, err := callRetrying(ctx, r.app, api.ListRooms, api.WhoRequest{RoomRequest: r.request()})
+				if err != nil {
+					return err
+				}
+				return r.printOutcome(r.asJSON, rooms[0], strconv.Itoa(rooms[0].Cap), nil)
 			}
-			return r.printOutcome(r.asJSON, rooms[0], strconv.Itoa(rooms[0].Cap), nil)
-		}
-		level, err := strconv.Atoi(args[0])
-		if err != nil {
-			return api.Errorf(api.Invalid, "the cap is 0, 1 or 2, not %q", args[0])
-		}
-		capped, err := callRetrying(ctx, r.app, api.SetRoomCap, api.CapRequest{RoomRequest: r.request(), Cap: level})
-		return r.printOutcome(r.asJSON, capped, "", err)
-	})
+			level, err := strconv.Atoi(args[0])
+			if err != nil {
+				return api.Errorf(api.Invalid, "the cap is 0, 1 or 2, not %q", args[0])
+			}
+			capped, err := callRetrying(ctx, r.app, api.SetRoomCap, api.CapRequest{RoomRequest: r.request(), Cap: level})
+			return r.printOutcome(r.asJSON, capped, "", err)
+		})
 }
 
 func (r *roomCLI) whoCommand() *cobra.Command {
 	var all bool
-	cmd := r.command("who", "Show the members, their unread counts and their leases", 0, 0, func(ctx context.Context, _ []string) error {
-		return r.show(ctx, api.WhoRequest{RoomRequest: r.request(), All: all})
-	})
+	cmd := r.command("who", "Show the members, their unread counts and their leases", 0, 0,
+		func(ctx context.Context, _ []string) error {
+			return r.show(ctx, api.WhoRequest{RoomRequest: r.request(), All: all})
+		})
 	cmd.Flags().BoolVar(&all, "all", false, "every room that has a member")
 	return cmd
 }
@@ -118,17 +121,18 @@ func (r *roomCLI) show(ctx context.Context, req api.WhoRequest) error {
 func (r *roomCLI) watchCommand() *cobra.Command {
 	const messages = 8
 	var all, once bool
-	cmd := r.command("watch", "Show members, leases and the latest messages, again on each change", 0, 0, func(ctx context.Context, _ []string) error {
-		req := api.WhoRequest{RoomRequest: r.request(), All: all, Messages: messages}
-		if once {
-			return r.show(ctx, req)
-		}
-		c, err := r.connect(ctx)
-		if err != nil {
-			return err
-		}
-		return client.Retry(ctx, func() error { return client.Follow(ctx, c, api.WatchRooms, req, r.redraw) })
-	})
+	cmd := r.command("watch", "Show members, leases and the latest messages, again on each change", 0, 0,
+		func(ctx context.Context, _ []string) error {
+			req := api.WhoRequest{RoomRequest: r.request(), All: all, Messages: messages}
+			if once {
+				return r.show(ctx, req)
+			}
+			c, err := r.connect(ctx)
+			if err != nil {
+				return err
+			}
+			return client.Retry(ctx, func() error { return client.Follow(ctx, c, api.WatchRooms, req, r.redraw) })
+		})
 	cmd.Flags().BoolVar(&all, "all", false, "every room that has a member")
 	cmd.Flags().BoolVar(&once, "once", false, "show them once and exit")
 	return cmd
@@ -154,7 +158,8 @@ func (r *roomCLI) printRooms(rooms []api.Room) error {
 	}
 	var tables [][][]string
 	for _, room := range rooms {
-		heading := room.Name + when(room.Cap < api.MaxAutonomy, fmt.Sprintf(", autonomy capped at %d", room.Cap)) + when(len(room.Members) == 0, " has no members")
+		heading := room.Name + when(room.Cap < api.MaxAutonomy, fmt.Sprintf(", autonomy capped at %d", room.Cap)) +
+			when(len(room.Members) == 0, " has no members")
 		tables = append(tables, [][]string{{heading}},
 			table(room.Members, []string{"MEMBER", "LABEL", "HARNESS", "TAGS", "AUTONOMY", "UNREAD", "SEEN"}, memberRow),
 			table(room.Leases, leaseHeader(), leaseRow),
@@ -183,5 +188,6 @@ func table[T any](items []T, header []string, row func(T) []string) (rows [][]st
 }
 
 func memberRow(m api.Member) []string {
-	return []string{m.ID, m.Label + when(m.You, " (you)"), m.Harness, strings.Join(m.Tags, ","), strconv.Itoa(m.Autonomy), strconv.Itoa(m.Unread), age(m.SeenAt)}
+	return []string{m.ID, m.Label + when(m.You, " (you)"), m.Harness, strings.Join(m.Tags, ","), strconv.Itoa(m.Autonomy),
+		strconv.Itoa(m.Unread), age(m.SeenAt)}
 }

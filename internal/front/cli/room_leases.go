@@ -17,20 +17,23 @@ func (r *roomCLI) leaseCommands() []*cobra.Command {
 	var mode string
 	request := func(args []string) api.LeaseRequest {
 		seconds := int(math.Ceil(time.Duration(ttl).Seconds()))
-		return api.LeaseRequest{RoomRequest: r.request(), Path: strings.Join(args, ""), Mode: api.LeaseMode(mode), TTLSeconds: seconds}
+		return api.LeaseRequest{RoomRequest: r.request(), Path: strings.Join(args, ""), Mode: api.LeaseMode(mode),
+			TTLSeconds: seconds}
 	}
-	claim := r.command("claim PATH", "Claim a file, folder or glob; status 1 if another holds it", 1, 1, func(ctx context.Context, args []string) error {
-		claim, err := callRetrying(ctx, r.app, api.ClaimLease, request(args))
-		if err := r.printOutcome(r.asJSON, claim, "", err); err != nil || claim.Granted {
-			return err
-		}
-		return fmt.Errorf("not granted: %s", describeLeases(claim.HeldBy))
-	})
-	check := r.command("check PATH", "Say who holds a path; status 1 if a claim would fail", 1, 1, func(ctx context.Context, args []string) error {
-		holding, err := callRetrying(ctx, r.app, api.CheckLease, request(args))
-		words := when(len(holding.Leases) == 0, "nobody holds "+holding.Path) + describeLeases(holding.Leases)
-		return failUnless(holding.Free, r.printOutcome(r.asJSON, holding, words, err))
-	})
+	claim := r.command("claim PATH", "Claim a file, folder or glob; status 1 if another holds it", 1, 1,
+		func(ctx context.Context, args []string) error {
+			claim, err := callRetrying(ctx, r.app, api.ClaimLease, request(args))
+			if err := r.printOutcome(r.asJSON, claim, "", err); err != nil || claim.Granted {
+				return err
+			}
+			return fmt.Errorf("not granted: %s", describeLeases(claim.HeldBy))
+		})
+	check := r.command("check PATH", "Say who holds a path; status 1 if a claim would fail", 1, 1,
+		func(ctx context.Context, args []string) error {
+			holding, err := callRetrying(ctx, r.app, api.CheckLease, request(args))
+			words := when(len(holding.Leases) == 0, "nobody holds "+holding.Path) + describeLeases(holding.Leases)
+			return failUnless(holding.Free, r.printOutcome(r.asJSON, holding, words, err))
+		})
 	own := func(use, short string, op api.Op[api.LeaseRequest, []api.Lease]) *cobra.Command {
 		return r.command(use, short, 0, 1, func(ctx context.Context, args []string) error {
 			leases, err := call(ctx, r.app, op, request(args))
@@ -52,23 +55,25 @@ func (r *roomCLI) leaseCommands() []*cobra.Command {
 		cmd.Flags().StringVar(&mode, "mode", string(api.Exclusive), "exclusive or shared")
 	}
 	lease := &cobra.Command{Use: "lease", Short: "Claim files, so that others keep off them"}
-	lease.AddCommand(claim, renew, own("release [PATH]", "Release a lease of yours, or all of them", api.ReleaseLease), check, list)
+	lease.AddCommand(claim, renew, own("release [PATH]", "Release a lease of yours, or all of them", api.ReleaseLease),
+		check, list)
 
 	note := r.command("note FILE", "Remember how a file is now", 1, 1, func(ctx context.Context, args []string) error {
 		drift, err := callRetrying(ctx, r.app, api.NoteRead, request(args))
 		return r.printOutcome(r.asJSON, drift, "", err)
 	})
-	drift := r.command("drift FILE", "Say whether a file has changed since it was noted; status 1 if it has", 1, 1, func(ctx context.Context, args []string) error {
-		drift, err := callRetrying(ctx, r.app, api.CheckDrift, request(args))
-		words := drift.Path + " is unchanged"
-		if drift.Changed {
-			words = drift.Path + " has changed" + when(len(drift.Leases) == 0, ", under no other's lease")
-			for _, l := range drift.Leases {
-				words += fmt.Sprintf("; %s (%s) held %s", l.HolderLabel, l.Holder, l.Path)
+	drift := r.command("drift FILE", "Say whether a file has changed since it was noted; status 1 if it has", 1, 1,
+		func(ctx context.Context, args []string) error {
+			drift, err := callRetrying(ctx, r.app, api.CheckDrift, request(args))
+			words := drift.Path + " is unchanged"
+			if drift.Changed {
+				words = drift.Path + " has changed" + when(len(drift.Leases) == 0, ", under no other's lease")
+				for _, l := range drift.Leases {
+					words += fmt.Sprintf("; %s (%s) held %s", l.HolderLabel, l.Holder, l.Path)
+				}
 			}
-		}
-		return failUnless(!drift.Changed, r.printOutcome(r.asJSON, drift, words, err))
-	})
+			return failUnless(!drift.Changed, r.printOutcome(r.asJSON, drift, words, err))
+		})
 	return []*cobra.Command{lease, note, drift}
 }
 
@@ -82,7 +87,8 @@ func failUnless(ok bool, err error) error {
 func describeLeases(leases []api.Lease) string {
 	var words []string
 	for _, l := range leases {
-		words = append(words, fmt.Sprintf("%s (%s) holds %s, %s, for %s more", l.HolderLabel, l.Holder, l.Path, l.Mode, timeLeft(l.ExpiresAt)))
+		words = append(words, fmt.Sprintf("%s (%s) holds %s, %s, for %s more", l.HolderLabel, l.Holder, l.Path, l.Mode,
+			timeLeft(l.ExpiresAt)))
 	}
 	return strings.Join(words, "; ")
 }

@@ -103,7 +103,8 @@ func (a *app) listRules(ctx context.Context, o *ruleFlags, _ []string) error {
 	interactive, headless := list.Enforced[harness.Interactive], list.Enforced[harness.Headless]
 	var names []string
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(interactive, headless)))) {
-		names = append(names, name+when(!slices.Contains(headless, name), " (interactive)")+when(!slices.Contains(interactive, name), " (headless)"))
+		names = append(names, name+when(!slices.Contains(headless, name), " (interactive)")+
+			when(!slices.Contains(interactive, name), " (headless)"))
 	}
 	if len(list.NotEnforced) > 0 {
 		notef("an older release started %s; until `construct restart`, rules decide only the calls that they ask about",
@@ -125,7 +126,8 @@ func reachOf(r api.Rule) string {
 
 func (a *app) addRules(ctx context.Context, o *ruleFlags, args []string) error {
 	req := api.AddRulesRequest{RuleScope: o.here(), Reach: o.reach()}
-	list := map[harness.Effect]*[]string{harness.Allow: &req.Allow, harness.Ask: &req.Ask, harness.Deny: &req.Deny}[harness.Effect(args[0])]
+	list := map[harness.Effect]*[]string{harness.Allow: &req.Allow, harness.Ask: &req.Ask,
+		harness.Deny: &req.Deny}[harness.Effect(args[0])]
 	if list == nil {
 		return api.Errorf(api.Invalid, "a rule's effect is allow, ask or deny, not %q", args[0])
 	}
@@ -240,7 +242,8 @@ func (a *app) suggestRules(ctx context.Context, o *ruleFlags, _ []string) error 
 		return err
 	}
 	const none = "nothing has been approved three times, and never denied, that a rule does not cover"
-	return printList(a, o.asJSON, suggestions, none, []string{"APPROVED", "IN", "TO ADD IT, RUN THERE"}, func(s api.Suggestion) []string {
-		return []string{fmt.Sprint(s.Approved), s.Project, "construct rules add allow " + shellquote.Join(s.Rule) + " --project"}
-	})
+	return printList(a, o.asJSON, suggestions, none, []string{"APPROVED", "IN", "TO ADD IT, RUN THERE"},
+		func(s api.Suggestion) []string {
+			return []string{fmt.Sprint(s.Approved), s.Project, "construct rules add allow " + shellquote.Join(s.Rule) + " --project"}
+		})
 }

@@ -19,7 +19,8 @@ import (
 )
 
 func (a *app) runCommands() []*cobra.Command {
-	return []*cobra.Command{a.runCommand(), a.resultCommand(), a.command("__run", "Hold a headless session's conversation", 0, 0, a.runHarness)}
+	return []*cobra.Command{a.runCommand(), a.resultCommand(),
+		a.command("__run", "Hold a headless session's conversation", 0, 0, a.runHarness)}
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -32,7 +33,8 @@ func (a *app) runCommand() *cobra.Command {
 			own, args = words[:dash], words[dash:]
 		}
 		if len(own) == 0 || len(own) > 2 {
-			return api.Errorf(api.Invalid, "usage: %s; quote the prompt, and put the harness's own arguments after --", cmd.UseLine())
+			return api.Errorf(api.Invalid, "usage: %s; quote the prompt, and put the harness's own arguments after --",
+				cmd.UseLine())
 		}
 		req, err := o.request(own[0], args)
 		if err == nil && len(own) == 2 {
@@ -107,7 +109,8 @@ func (a *app) awaitRun(ctx context.Context, id string, stream, asJSON bool) erro
 func (a *app) mentionApproval(ctx context.Context, id string) {
 	queue, _ := client.Call(ctx, a.client, api.ListApprovals, api.None{}) // it is only a courtesy
 	if i := slices.IndexFunc(queue, func(p api.Approval) bool { return p.ID == id }); i >= 0 {
-		notef("waiting for `construct approve %s` or `construct deny %[1]s`: %s %s", id, queue[i].Tool, term.Truncate(queue[i].Summary, 200))
+		notef("waiting for `construct approve %s` or `construct deny %[1]s`: %s %s", id, queue[i].Tool,
+			term.Truncate(queue[i].Summary, 200))
 	}
 }
 
@@ -115,10 +118,11 @@ func (a *app) resultCommand() *cobra.Command {
 	var req api.ResultRequest
 	var asJSON bool
 	var limit api.Duration
-	cmd := a.command("result SESSION", "Wait for a turn to end, and print its answer", 1, 1, func(ctx context.Context, args []string) error {
-		req.Session = args[0]
-		return a.waitFor(ctx, req.Session, limit, func(ctx context.Context) error { return a.showResult(ctx, req, asJSON) })
-	})
+	cmd := a.command("result SESSION", "Wait for a turn to end, and print its answer", 1, 1,
+		func(ctx context.Context, args []string) error {
+			req.Session = args[0]
+			return a.waitFor(ctx, req.Session, limit, func(ctx context.Context) error { return a.showResult(ctx, req, asJSON) })
+		})
 	cmd.Flags().IntVar(&req.Turn, "turn", 0, "the turn's `number`; by default the latest that a room did not start")
 	cmd.Flags().BoolVar(&req.NoWait, "no-wait", false, "print what there is so far")
 	durationFlag(cmd, &limit, "timeout", "give up waiting after this long; the turn goes on")

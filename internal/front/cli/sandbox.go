@@ -31,7 +31,8 @@ func (a *app) sandboxCommands() []*cobra.Command {
 	outside.Flags().BoolVar(&request.NoTerminal, "no-terminal", false, "")
 	outside.Flags().BoolVar(&request.ReadOnly, "read-only", false, "")
 
-	inside := a.command(sandbox.EnterCommand, "", 1, -1, func(_ context.Context, args []string) error { return sandbox.Enter(args) })
+	inside := a.command(sandbox.EnterCommand, "", 1, -1,
+		func(_ context.Context, args []string) error { return sandbox.Enter(args) })
 	inside.DisableFlagParsing = true
 	return []*cobra.Command{outside, inside}
 }

@@ -23,35 +23,36 @@ import (
 func (a *app) trustCommand() *cobra.Command {
 	var req api.TrustRequest
 	var show, yes bool
-	cmd := a.command("trust [FOLDER]", "Show the commands in a repository's .construct/config.toml, and let them run", 0, 1, func(ctx context.Context, args []string) (err error) {
-		if req.Dir, err = filepath.Abs(strings.Join(args, "")); err != nil {
-			return err
-		}
-		t, err := callRetrying(ctx, a, api.GetTrust, req)
-		if err != nil {
-			return err
-		}
-		lines := []string{t.File}
-		for _, c := range [][2]string{{"setup", t.Setup}, {"teardown", t.Teardown}, {"check", t.Check}} {
-			if c[1] != "" {
-				lines = append(lines, fmt.Sprintf("  %s = %q", c[0], c[1]))
-			}
-		}
-		if err := a.printText(strings.Join(lines, "\n")); err != nil {
-			return err
-		}
-		asks := onTerminal() && !yes && !show && !req.Revoke && !t.Trusted && len(lines) > 1
-		if asks && !agrees("Let these commands run as you?") {
-			return errors.New("nothing was trusted")
-		}
-		if !show {
-			req.Digest = t.Digest
-			if t, err = call(ctx, a, api.SetTrust, req); err != nil {
+	cmd := a.command("trust [FOLDER]", "Show the commands in a repository's .construct/config.toml, and let them run", 0,
+		1, func(ctx context.Context, args []string) (err error) {
+			if req.Dir, err = filepath.Abs(strings.Join(args, "")); err != nil {
 				return err
 			}
-		}
-		return a.printText(when(!t.Trusted, "not ") + "trusted")
-	})
+			t, err := callRetrying(ctx, a, api.GetTrust, req)
+			if err != nil {
+				return err
+			}
+			lines := []string{t.File}
+			for _, c := range [][2]string{{"setup", t.Setup}, {"teardown", t.Teardown}, {"check", t.Check}} {
+				if c[1] != "" {
+					lines = append(lines, fmt.Sprintf("  %s = %q", c[0], c[1]))
+				}
+			}
+			if err := a.printText(strings.Join(lines, "\n")); err != nil {
+				return err
+			}
+			asks := onTerminal() && !yes && !show && !req.Revoke && !t.Trusted && len(lines) > 1
+			if asks && !agrees("Let these commands run as you?") {
+				return errors.New("nothing was trusted")
+			}
+			if !show {
+				req.Digest = t.Digest
+				if t, err = call(ctx, a, api.SetTrust, req); err != nil {
+					return err
+				}
+			}
+			return a.printText(when(!t.Trusted, "not ") + "trusted")
+		})
 	cmd.Long = "Show the commands in a repository's .construct/config.toml, and let them run until they change.\n" +
 		"On a terminal it asks first."
 	f := cmd.Flags()
@@ -72,13 +73,14 @@ func agrees(question string) bool {
 
 func (a *app) setupsCommand() *cobra.Command {
 	var req api.SetupsRequest
-	cmd := a.command("setups", "Follow the output of worktrees' set-up commands", 0, 0, func(ctx context.Context, _ []string) error {
-		c, err := a.connect(ctx)
-		if err != nil {
-			return err
-		}
-		return printSetups(ctx, c, req, a.out)
-	})
+	cmd := a.command("setups", "Follow the output of worktrees' set-up commands", 0, 0,
+		func(ctx context.Context, _ []string) error {
+			c, err := a.connect(ctx)
+			if err != nil {
+				return err
+			}
+			return printSetups(ctx, c, req, a.out)
+		})
 	cmd.Flags().StringVar(&req.Host, "host", "", "those on this `host` from the config")
 	return cmd
 }
@@ -122,6 +124,7 @@ func (a *app) noteUntrusted(ctx context.Context, s api.Session) {
 	}
 	t, err := call(ctx, a, api.GetTrust, api.TrustRequest{Target: target(s.ID)})
 	if err == nil && !t.Trusted && t.Setup != "" {
-		notef("the set-up in %s has not run, since it is not trusted; `construct trust` shows it, and runs it if you agree", t.File)
+		notef("the set-up in %s has not run, since it is not trusted; `construct trust` shows it, and runs it if "+
+			"you agree", t.File)
 	}
 }

@@ -18,9 +18,10 @@ import (
 
 func (a *app) serveCommands() []*cobra.Command {
 	var address string
-	serve := a.command("serve", "Serve the HTTP API and the web page, and print the page's link", 0, 0, func(ctx context.Context, _ []string) error {
-		return a.serve(ctx, address)
-	})
+	serve := a.command("serve", "Serve the HTTP API and the web page, and print the page's link", 0, 0,
+		func(ctx context.Context, _ []string) error {
+			return a.serve(ctx, address)
+		})
 	serve.Flags().StringVar(&address, "listen", "127.0.0.1:8362", "the `address` to listen on")
 	return []*cobra.Command{serve, a.command("__remote", "", 0, 0, func(ctx context.Context, _ []string) error {
 		c, err := a.connect(ctx)
@@ -52,7 +53,8 @@ func (a *app) serve(ctx context.Context, address string) error {
 	}
 	at := *l.Addr().(*net.TCPAddr)
 	if !at.IP.IsLoopback() {
-		notef("warning: listening on %v, beyond loopback, without TLS; whoever sees the token can run commands as you, so prefer a tunnel", &at)
+		notef("warning: listening on %v, beyond loopback, without TLS; whoever sees the token can run commands as you, so "+
+			"prefer a tunnel", &at)
 	}
 	if at.IP.IsUnspecified() {
 		at.IP = net.IPv4(127, 0, 0, 1)

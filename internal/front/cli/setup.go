@@ -30,29 +30,32 @@ func (a *app) setupCommands() []*cobra.Command {
 
 func (a *app) harnessesCommand() *cobra.Command {
 	var asJSON bool
-	return jsonFlag(a.command("harnesses", "List the harnesses, what each can do, and how to install the missing ones", 0, 0, func(ctx context.Context, _ []string) error {
-		c, err := config.Load(a.dirs)
-		if err != nil {
-			return err
-		}
-		header := []string{"HARNESS", "INSTALLED", "VERIFIED", "TRANSPORT", "MODES (GATED BY)", "CAPABILITIES, OR HOW TO INSTALL"}
-		return printList(a, asJSON, launch.Harnesses(ctx, c, os.Environ(), true), "", header, func(h api.Harness) []string {
-			var modes []string
-			for _, mode := range h.Modes {
-				modes = append(modes, fmt.Sprintf("%s (%s)", mode, h.GatedBy[mode]))
+	return jsonFlag(a.command("harnesses", "List the harnesses, what each can do, and how to install the missing ones", 0,
+		0, func(ctx context.Context, _ []string) error {
+			c, err := config.Load(a.dirs)
+			if err != nil {
+				return err
 			}
-			return []string{
-				h.ID, cmp.Or(h.Version, when(h.Installed, "yes"), "no"), cmp.Or(when(h.Verified, "yes"), "unverified"),
-				string(h.Transport), strings.Join(modes, ", "), cmp.Or(h.InstallHint, capabilityList(h)),
-			}
-		})
-	}), &asJSON)
+			header := []string{"HARNESS", "INSTALLED", "VERIFIED", "TRANSPORT", "MODES (GATED BY)",
+				"CAPABILITIES, OR HOW TO INSTALL"}
+			return printList(a, asJSON, launch.Harnesses(ctx, c, os.Environ(), true), "", header, func(h api.Harness) []string {
+				var modes []string
+				for _, mode := range h.Modes {
+					modes = append(modes, fmt.Sprintf("%s (%s)", mode, h.GatedBy[mode]))
+				}
+				return []string{
+					h.ID, cmp.Or(h.Version, when(h.Installed, "yes"), "no"), cmp.Or(when(h.Verified, "yes"), "unverified"),
+					string(h.Transport), strings.Join(modes, ", "), cmp.Or(h.InstallHint, capabilityList(h)),
+				}
+			})
+		}), &asJSON)
 }
 
 // capabilityList names what a harness can do, and then what it can do in one mode only.
 func capabilityList(h api.Harness) string {
 	in := map[string][]string{}
-	for _, c := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(h.Capabilities[harness.Interactive], h.Capabilities[harness.Headless])))) {
+	for _, c := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(h.Capabilities[harness.Interactive],
+		h.Capabilities[harness.Headless])))) {
 		label := when(!slices.Contains(h.Capabilities[harness.Headless], c), "interactive only: ") +
 			when(!slices.Contains(h.Capabilities[harness.Interactive], c), "headless only: ")
 		in[label] = append(in[label], string(c))
@@ -99,6 +102,7 @@ func (a *app) pathsCommand() *cobra.Command {
 				Log    string `json:"log"`
 			}{d, d.Socket(), d.Log()})
 		}
-		return a.printTable([][]string{{"config", d.Config}, {"state", d.State}, {"data", d.Data}, {"run", d.Run}, {"socket", d.Socket()}, {"log", d.Log()}})
+		return a.printTable([][]string{{"config", d.Config}, {"state", d.State}, {"data", d.Data}, {"run", d.Run},
+			{"socket", d.Socket()}, {"log", d.Log()}})
 	}), &asJSON)
 }

@@ -43,7 +43,8 @@ func (a *app) stdioCommand() *cobra.Command {
 	return cmd
 }
 
-// loginPath adds to PATH what the user's login files do. ssh runs a command without them, and agents are seldom on the bare PATH.
+// loginPath adds to PATH what the user's login files do. ssh runs a command without them, and agents are seldom on the
+// bare PATH.
 func loginPath(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()

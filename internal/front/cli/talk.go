@@ -12,17 +12,19 @@ import (
 )
 
 func (a *app) talkCommands() []*cobra.Command {
-	keys := a.command("keys SESSION KEY…", "Press keys, by tmux's names; any other word is typed as it is", 2, -1, func(ctx context.Context, args []string) error {
-		_, err := call(ctx, a, api.SendKeys, api.KeysRequest{Target: target(args[0]), Keys: args[1:]})
-		return err
-	})
+	keys := a.command("keys SESSION KEY…", "Press keys, by tmux's names; any other word is typed as it is", 2, -1,
+		func(ctx context.Context, args []string) error {
+			_, err := call(ctx, a, api.SendKeys, api.KeysRequest{Target: target(args[0]), Keys: args[1:]})
+			return err
+		})
 	keys.Flags().SetInterspersed(false)
 	return []*cobra.Command{
 		a.sendCommand(), keys, a.waitCommand(),
-		a.command("interrupt SESSION", "End the current turn or command; the session lives on", 1, 1, func(ctx context.Context, args []string) error {
-			_, err := call(ctx, a, api.Interrupt, target(args[0]))
-			return err
-		}),
+		a.command("interrupt SESSION", "End the current turn or command; the session lives on", 1, 1,
+			func(ctx context.Context, args []string) error {
+				_, err := call(ctx, a, api.Interrupt, target(args[0]))
+				return err
+			}),
 	}
 }
 
@@ -30,27 +32,28 @@ func (a *app) sendCommand() *cobra.Command {
 	var req api.SendRequest
 	var wait, asJSON bool
 	var limit api.Duration
-	cmd := a.command("send SESSION TEXT|-", "Submit a prompt to an agent, or a line to a shell", 2, 2, func(ctx context.Context, args []string) (err error) {
-		req.Session, req.Inherit = args[0], os.Environ()
-		if req.Text, err = textArg(args[1]); err != nil {
-			return err
-		}
-		return a.waitFor(ctx, req.Session, limit, func(ctx context.Context) error {
-			sent, err := call(ctx, a, api.Send, req)
-			if err == nil && sent.Held != "" {
-				notef("the prompt is held, because %s; it will be typed as soon as that is safe", sent.Held)
-			}
-			switch {
-			case err != nil:
+	cmd := a.command("send SESSION TEXT|-", "Submit a prompt to an agent, or a line to a shell", 2, 2,
+		func(ctx context.Context, args []string) (err error) {
+			req.Session, req.Inherit = args[0], os.Environ()
+			if req.Text, err = textArg(args[1]); err != nil {
 				return err
-			case wait:
-				return a.awaitAnswer(ctx, sent, asJSON)
-			case asJSON:
-				return a.printJSON(sent)
 			}
-			return nil
+			return a.waitFor(ctx, req.Session, limit, func(ctx context.Context) error {
+				sent, err := call(ctx, a, api.Send, req)
+				if err == nil && sent.Held != "" {
+					notef("the prompt is held, because %s; it will be typed as soon as that is safe", sent.Held)
+				}
+				switch {
+				case err != nil:
+					return err
+				case wait:
+					return a.awaitAnswer(ctx, sent, asJSON)
+				case asJSON:
+					return a.printJSON(sent)
+				}
+				return nil
+			})
 		})
-	})
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the turn or the command to end, and print its answer or output")
 	cmd.Flags().BoolVar(&req.Queue, "queue", false, "if the session is blocked, hold the text until it is not")
 	durationFlag(cmd, &limit, "timeout", "give up waiting after this long")
@@ -81,7 +84,8 @@ func (a *app) printResult(res api.Result, asJSON bool) (err error) {
 	if res.TimedOut {
 		code = api.TimedOut
 	}
-	return api.Errorf(code, "turn %d of session %s %s", res.Turn, res.RunID, cmp.Or(when(res.Error != "", "failed: "+res.Error), "was "+string(res.Status)))
+	return api.Errorf(code, "turn %d of session %s %s", res.Turn, res.RunID,
+		cmp.Or(when(res.Error != "", "failed: "+res.Error), "was "+string(res.Status)))
 }
 
 func (a *app) waitCommand() *cobra.Command {
@@ -89,22 +93,23 @@ func (a *app) waitCommand() *cobra.Command {
 	var states []string
 	var limit api.Duration
 	var asJSON bool
-	cmd := a.command("wait SESSION", "Wait for a state or some output, and print the state", 1, 1, func(ctx context.Context, args []string) error {
-		req.Session = args[0]
-		for _, state := range states {
-			req.For = append(req.For, harness.State(state))
-		}
-		return a.waitFor(ctx, req.Session, limit, func(ctx context.Context) error {
-			s, err := callRetrying(ctx, a, api.Wait, req)
-			switch {
-			case err != nil:
-				return err
-			case asJSON:
-				return a.printJSON(s)
+	cmd := a.command("wait SESSION", "Wait for a state or some output, and print the state", 1, 1,
+		func(ctx context.Context, args []string) error {
+			req.Session = args[0]
+			for _, state := range states {
+				req.For = append(req.For, harness.State(state))
 			}
-			return a.printText(string(s.State))
+			return a.waitFor(ctx, req.Session, limit, func(ctx context.Context) error {
+				s, err := callRetrying(ctx, a, api.Wait, req)
+				switch {
+				case err != nil:
+					return err
+				case asJSON:
+					return a.printJSON(s)
+				}
+				return a.printText(string(s.State))
+			})
 		})
-	})
 	cmd.Flags().StringSliceVar(&states, "for", nil, "the `states` to wait for; by default blocked, idle, done or errored")
 	cmd.Flags().StringVar(&req.Text, "text", "", "wait for output that matches this `regexp`")
 	durationFlag(cmd, &limit, "timeout", "give up after this long")

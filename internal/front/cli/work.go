@@ -22,21 +22,23 @@ func (a *app) workCommands() []*cobra.Command {
 
 func (a *app) mergeCommand() *cobra.Command {
 	var req api.MergeRequest
-	merge := a.command("merge SESSION", "Merge a session's worktree, then remove it and archive the session", 1, 1, func(ctx context.Context, args []string) error {
-		req.Target, req.Inherit = target(args[0]), os.Environ()
-		done, err := call(ctx, a, api.Merge, req)
-		if err != nil {
+	merge := a.command("merge SESSION", "Merge a session's worktree, then remove it and archive the session", 1, 1,
+		func(ctx context.Context, args []string) error {
+			req.Target, req.Inherit = target(args[0]), os.Environ()
+			done, err := call(ctx, a, api.Merge, req)
+			if err != nil {
+				return err
+			}
+			lines := strings.Split(done.Text, "\n")
+			err = a.printText(lines[0])
+			for _, remark := range lines[1:] {
+				notef("%s", remark)
+			}
 			return err
-		}
-		lines := strings.Split(done.Text, "\n")
-		err = a.printText(lines[0])
-		for _, remark := range lines[1:] {
-			notef("%s", remark)
-		}
-		return err
-	})
+		})
 	merge.Flags().BoolVar(&req.Squash, "squash", false, "make one commit of it all")
-	merge.Flags().StringVarP(&req.Message, "message", "m", "", "the `text` of the squashed commit, or of the one for uncommitted work")
+	merge.Flags().StringVarP(&req.Message, "message", "m", "",
+		"the `text` of the squashed commit, or of the one for uncommitted work")
 	merge.Flags().StringVar(&req.Into, "into", "", "merge into this `branch`, not the one that the worktree came from")
 	merge.Flags().BoolVar(&req.NoVerify, "no-verify", false, "skip the pre-commit and commit-msg hooks")
 	return merge
@@ -45,22 +47,24 @@ func (a *app) mergeCommand() *cobra.Command {
 func (a *app) diffCommand() *cobra.Command {
 	var req api.DiffRequest
 	var asJSON, stat bool
-	cmd := a.command("diff SESSION", "Show all that a session has changed, committed or not", 1, 1, func(ctx context.Context, args []string) error {
-		req.Target = target(args[0])
-		diff, err := callRetrying(ctx, a, api.GetDiff, req)
-		switch {
-		case err != nil:
-			return err
-		case asJSON:
-			return a.printJSON(diff)
-		case stat || len(diff.Files) == 0:
-			return printList(a, false, diff.Files, "no change since "+diff.Base, []string{"ADDED", "REMOVED", "FILE"}, func(f api.FileDiff) []string {
-				name := when(f.Member != "", f.Member+": ") + when(f.OldPath != "", f.OldPath+" → ") + f.Path
-				return []string{fmt.Sprint("+", f.Added), fmt.Sprint("-", f.Removed), name}
-			})
-		}
-		return a.printPatches(diff)
-	})
+	cmd := a.command("diff SESSION", "Show all that a session has changed, committed or not", 1, 1,
+		func(ctx context.Context, args []string) error {
+			req.Target = target(args[0])
+			diff, err := callRetrying(ctx, a, api.GetDiff, req)
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return a.printJSON(diff)
+			case stat || len(diff.Files) == 0:
+				return printList(a, false, diff.Files, "no change since "+diff.Base, []string{"ADDED", "REMOVED", "FILE"},
+					func(f api.FileDiff) []string {
+						name := when(f.Member != "", f.Member+": ") + when(f.OldPath != "", f.OldPath+" → ") + f.Path
+						return []string{fmt.Sprint("+", f.Added), fmt.Sprint("-", f.Removed), name}
+					})
+			}
+			return a.printPatches(diff)
+		})
 	cmd.Flags().BoolVar(&stat, "stat", false, "list the files and their counts alone")
 	cmd.Flags().Var((*turnFlag)(&req.Turn), "turn", "show only what this turn changed")
 	cmd.Flags().BoolVar(&req.SinceReview, "since-review", false, "show only what has changed since the last review")
@@ -101,7 +105,8 @@ func (a *app) groupRunnerCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return runner.Run(ctx, c, runner.Options{Open: func(ctx context.Context, spec harness.Spec, host harness.Host) (harness.Driver, error) {
+		return runner.Run(ctx, c, runner.Options{Open: func(ctx context.Context, spec harness.Spec,
+			host harness.Host) (harness.Driver, error) {
 			return group.Open(ctx, c, spec, host)
 		}})
 	})

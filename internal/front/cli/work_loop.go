@@ -19,20 +19,22 @@ func (a *app) loopCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printList(a, asJSON, loops, "there are no loops", []string{"ID", "SESSION", "EVERY", "RUNS", "NEXT", "PROMPT"}, func(l api.Loop) []string {
-			next := "when it is free"
-			if time.Until(l.NextAt) > 0 {
-				next = "in " + timeLeft(l.NextAt)
-			}
-			runs := fmt.Sprint(l.Runs) + when(l.Count > 0, fmt.Sprint("/", l.Count))
-			return []string{l.ID, l.Session, time.Duration(l.Every).String(), runs, next, term.Truncate(term.Visible(l.Prompt), 60)}
-		})
+		return printList(a, asJSON, loops, "there are no loops", []string{"ID", "SESSION", "EVERY", "RUNS", "NEXT", "PROMPT"},
+			func(l api.Loop) []string {
+				next := "when it is free"
+				if time.Until(l.NextAt) > 0 {
+					next = "in " + timeLeft(l.NextAt)
+				}
+				runs := fmt.Sprint(l.Runs) + when(l.Count > 0, fmt.Sprint("/", l.Count))
+				return []string{l.ID, l.Session, time.Duration(l.Every).String(), runs, next, term.Truncate(term.Visible(l.Prompt), 60)}
+			})
 	})
 	remove := a.command("remove ID", "Remove a loop", 1, 1, func(ctx context.Context, args []string) error {
 		_, err := call(ctx, a, api.RemoveLoop, api.LoopRequest{ID: args[0]})
 		return err
 	})
-	create := a.loopEditor("create SESSION PROMPT|-", "Send a session a prompt again and again; prints the loop's id", 2, api.CreateLoop)
+	create := a.loopEditor("create SESSION PROMPT|-", "Send a session a prompt again and again; prints the loop's id", 2,
+		api.CreateLoop)
 	_ = create.MarkFlagRequired("every") // the flag exists
 	update := a.loopEditor("update ID [PROMPT|-]", "Change a loop's prompt, interval or count", 1, api.UpdateLoop)
 	cmd := &cobra.Command{Use: "loop", Short: "Recurring prompts"}

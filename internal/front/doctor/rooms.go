@@ -70,7 +70,8 @@ func checkWiring(o Options, a *harness.Adapter) Finding {
 				hooked = append(hooked, event)
 			}
 		}
-		for _, server := range slices.AppendSeq(slices.Collect(maps.Values(s.Servers)), maps.Values(s.Projects[project].Servers)) {
+		for _, server := range slices.AppendSeq(slices.Collect(maps.Values(s.Servers)),
+			maps.Values(s.Projects[project].Servers)) {
 			tools = tools || runsTools.MatchString(fmt.Sprint(server))
 		}
 	}

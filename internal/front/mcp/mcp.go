@@ -20,11 +20,13 @@ const instructions = "construct runs a fleet of coding agents and shells, which 
 
 // Serve offers every tool on stdio until the client hangs up or ctx is cancelled.
 func Serve(ctx context.Context, k *tools.Kit, version string) error {
-	server := mcp.NewServer(&mcp.Implementation{Name: "construct", Version: version}, &mcp.ServerOptions{Instructions: instructions})
+	server := mcp.NewServer(&mcp.Implementation{Name: "construct", Version: version},
+		&mcp.ServerOptions{Instructions: instructions})
 	for _, t := range tools.All() {
 		server.AddTool(&mcp.Tool{
 			Name: t.Name, Description: t.Description, InputSchema: t.Schema(),
-			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.Effect == tools.Reads, DestructiveHint: new(t.Effect == tools.Destroys), OpenWorldHint: &t.Browser},
+			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.Effect == tools.Reads,
+				DestructiveHint: new(t.Effect == tools.Destroys), OpenWorldHint: &t.Browser},
 		}, func(callCtx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			callCtx, cancel := context.WithCancel(callCtx)
 			defer cancel()
@@ -45,7 +47,8 @@ func Serve(ctx context.Context, k *tools.Kit, version string) error {
 	return server.Run(ctx, &mcp.StdioTransport{})
 }
 
-// reportProgress reports progress until ctx ends, to a client that asks: some give up a call that has been silent for a while.
+// reportProgress reports progress until ctx ends, to a client that asks: some give up a call that has been silent for a
+// while.
 func reportProgress(ctx context.Context, request *mcp.CallToolRequest) {
 	const longestSilence = 20 * time.Second
 	token, began := request.Params.GetProgressToken(), time.Now()
@@ -55,7 +58,8 @@ func reportProgress(ctx context.Context, request *mcp.CallToolRequest) {
 			return
 		case <-time.After(silence):
 			// A client that has gone ends the call too.
-			_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: time.Since(began).Seconds()})
+			_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token,
+				Progress: time.Since(began).Seconds()})
 		}
 	}
 }

@@ -37,7 +37,8 @@ func fields(t reflect.Type) map[string]reflect.Type {
 	return found
 }
 
-// decode fills in from the body, the query and the path. An unknown field is an error, so that a misspelt limit is never ignored.
+// decode fills in from the body, the query and the path. An unknown field is an error, so that a misspelt limit is
+// never ignored.
 func (x *exchange) decode(in any) error {
 	tooLarge := api.Errorf(api.TooLarge, "the body is over the limit of %d MiB", MaxBody>>20)
 	if x.req.ContentLength > MaxBody {

@@ -37,7 +37,8 @@ func (s *Server) authorize(next http.Handler) http.Handler {
 		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(given), []byte(s.token)) != 1 {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			fail(w, api.Errorf(unauthorized, "send the header `Authorization: Bearer TOKEN`, with the token in the link that `construct serve` prints"))
+			fail(w, api.Errorf(unauthorized, "send the header `Authorization: Bearer TOKEN`, with the token in the link that "+
+				"`construct serve` prints"))
 			return
 		}
 		next.ServeHTTP(w, r)
@@ -48,7 +49,8 @@ func (s *Server) authorize(next http.Handler) http.Handler {
 func (s *Server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
-		h.Set("Content-Security-Policy", "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+		h.Set("Content-Security-Policy", "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; "+
+			"frame-ancestors 'none'")
 		h.Set("X-Content-Type-Options", "nosniff")
 		h.Set("Referrer-Policy", "no-referrer")
 		h.Set("Cache-Control", "no-store")
@@ -63,7 +65,8 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		origin, err := url.Parse(r.Header.Get("Origin"))
 		switch {
 		case name != "localhost" && !dialled(r, name) && !s.allowed(name):
-			fail(w, api.Errorf(api.Forbidden, "the host name %q is not allowed; add it to allow_hosts under [serve] in config.toml", name))
+			fail(w, api.Errorf(api.Forbidden, "the host name %q is not allowed; add it to allow_hosts under [serve] in "+
+				"config.toml", name))
 		case r.Header.Get("Origin") != "" && (err != nil || origin.Host != r.Host && !s.allowed(origin.Hostname())):
 			fail(w, api.Errorf(api.Forbidden, "requests from the origin %q are not allowed", r.Header.Get("Origin")))
 		default:
@@ -81,5 +84,6 @@ func dialled(r *http.Request, name string) bool {
 
 func (s *Server) allowed(name string) bool {
 	c, _ := config.Load(s.dirs) // a config with a mistake allows nothing
-	return name != "" && slices.ContainsFunc(c.Serve.AllowHosts, func(host string) bool { return strings.EqualFold(host, name) })
+	return name != "" && slices.ContainsFunc(c.Serve.AllowHosts,
+		func(host string) bool { return strings.EqualFold(host, name) })
 }

@@ -124,13 +124,14 @@ func (d *Document) named(t reflect.Type) *schema {
 
 func infer(t reflect.Type) *schema {
 	s, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*schema{
-		reflect.TypeFor[api.Duration]():     {Type: "string", Examples: []any{"90s"}},
-		reflect.TypeFor[time.Time]():        {Type: "string", Format: "date-time"},
-		reflect.TypeFor[[]byte]():           {Type: "string", ContentEncoding: "base64"},
-		reflect.TypeFor[json.RawMessage]():  {Description: "Any JSON"},
-		reflect.TypeFor[harness.State]():    oneOf(harness.States...),
-		reflect.TypeFor[harness.Mode]():     oneOf(harness.Interactive, harness.Headless),
-		reflect.TypeFor[harness.Status]():   oneOf(harness.Queued, harness.Running, harness.Completed, harness.Failed, harness.Cancelled),
+		reflect.TypeFor[api.Duration]():    {Type: "string", Examples: []any{"90s"}},
+		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
+		reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
+		reflect.TypeFor[json.RawMessage](): {Description: "Any JSON"},
+		reflect.TypeFor[harness.State]():   oneOf(harness.States...),
+		reflect.TypeFor[harness.Mode]():    oneOf(harness.Interactive, harness.Headless),
+		reflect.TypeFor[harness.Status](): oneOf(harness.Queued, harness.Running, harness.Completed, harness.Failed,
+			harness.Cancelled),
 		reflect.TypeFor[api.ApprovalMode](): oneOf(api.ApprovalModes...),
 	}})
 	if err != nil {

@@ -95,7 +95,8 @@ func routes() []route {
 
 func newRoute[In, Out any](pattern, summary string) route {
 	method, path, _ := strings.Cut(pattern, " ")
-	r := route{method: method, path: path, summary: summary, in: reflect.TypeFor[In](), out: reflect.TypeFor[Out](), status: http.StatusOK}
+	r := route{method: method, path: path, summary: summary, in: reflect.TypeFor[In](), out: reflect.TypeFor[Out](),
+		status: http.StatusOK}
 	if r.out == reflect.TypeFor[api.None]() {
 		r.status = http.StatusNoContent
 	}

@@ -121,8 +121,9 @@ func failure(err error) (status int, body Failure) {
 	status, known := map[api.Code]int{
 		api.Invalid: http.StatusBadRequest, unauthorized: http.StatusUnauthorized, api.Forbidden: http.StatusForbidden,
 		api.NotFound: http.StatusNotFound, wrongMethod: http.StatusMethodNotAllowed, api.NeedsPerson: http.StatusConflict,
-		api.TooLarge: http.StatusRequestEntityTooLarge, busy: http.StatusTooManyRequests, api.Unsupported: http.StatusNotImplemented,
-		unavailable: http.StatusServiceUnavailable, api.TimedOut: http.StatusGatewayTimeout,
+		api.TooLarge: http.StatusRequestEntityTooLarge, busy: http.StatusTooManyRequests,
+		api.Unsupported: http.StatusNotImplemented,
+		unavailable:     http.StatusServiceUnavailable, api.TimedOut: http.StatusGatewayTimeout,
 	}[code]
 	if !known {
 		status = http.StatusUnprocessableEntity

@@ -74,7 +74,8 @@ func (a Advance) RemoveLocks(ctx context.Context, ended time.Time) {
 	}
 	const clockSlack = 50 * time.Millisecond // files are stamped by a coarser clock
 	for _, path := range locks {
-		if info, err := os.Stat(path); err == nil && info.ModTime().After(a.Started.Add(-clockSlack)) && info.ModTime().Before(ended) {
+		if info, err := os.Stat(path); err == nil && info.ModTime().After(a.Started.Add(-clockSlack)) &&
+			info.ModTime().Before(ended) {
 			_ = os.Remove(path) // if it stays, git names it
 		}
 	}

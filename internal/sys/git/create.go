@@ -64,7 +64,8 @@ func Create(ctx context.Context, r Request) (w api.Worktree, cwd string, err err
 	w = api.Worktree{Path: Resolve(r.Dir), Branch: r.Branch, Repo: source.Root, Base: head, Target: g.branch(ctx)}
 	switch {
 	case r.Base != "":
-		if head = g.id(ctx, r.Base+"^{commit}"); head == "" {
+		head = g.id(ctx, r.Base+"^{commit}")
+		if head == "" {
 			return api.Worktree{}, "", api.Errorf(api.Invalid, "%s has no branch, tag or commit %q", source.Root, r.Base)
 		}
 		w.Base, w.Target = head, cmp.Or(branchNamed(ctx, g, r.Base), w.Target)

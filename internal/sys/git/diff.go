@@ -90,7 +90,8 @@ func branchPoint(ctx context.Context, g git, w api.Worktree) string {
 			break
 		}
 	}
-	if merging, err := g.run(ctx, "merge-base", "MERGE_HEAD", branchRef(w.Target)); err == nil && g.isAncestor(ctx, point, merging) {
+	if merging, err := g.run(ctx, "merge-base", "MERGE_HEAD", branchRef(w.Target)); err == nil &&
+		g.isAncestor(ctx, point, merging) {
 		return merging
 	}
 	return point
@@ -102,7 +103,8 @@ func readDiff(ctx context.Context, g git, args []string) (out string, whole bool
 	defer stop()
 	cmd, finish := g.command(ctx, append([]string{
 		"-c", "core.quotePath=false", "-c", "core.bigFileThreshold=4m", "diff", "--raw", "--numstat", "-z", "--find-renames",
-		"--no-color", "--no-ext-diff", "--no-textconv", "--submodule=short", "--ignore-submodules=dirty", "--src-prefix=a/", "--dst-prefix=b/",
+		"--no-color", "--no-ext-diff", "--no-textconv", "--submodule=short", "--ignore-submodules=dirty", "--src-prefix=a/",
+		"--dst-prefix=b/",
 	}, args...)...)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
@@ -194,7 +196,8 @@ func splitPatches(all string) (patches []string) {
 	for line := range strings.Lines(all) {
 		// A file that became a link has two patches under the same heading.
 		if strings.HasPrefix(line, "diff --git ") && line != heading {
-			if heading = line; end > start {
+			heading = line
+			if end > start {
 				patches, start = append(patches, all[start:end]), end
 			}
 		}

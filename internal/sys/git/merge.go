@@ -130,8 +130,10 @@ func (m merger) sourceBranch(ctx context.Context, head string) (string, error) {
 func checkVersion(ctx context.Context, g git, w api.Worktree) error {
 	said, err := g.run(ctx, "version")
 	version := make([]int, 2)
-	if n, _ := fmt.Sscanf(said, "git version %d.%d", &version[0], &version[1]); n == 2 && slices.Compare(version, []int{2, 38}) < 0 {
-		return fmt.Errorf("merging needs git 2.38 or later, and this is %s; upgrade it, or commit in %s and run `git merge %s`", said, w.Path, w.Branch)
+	if n, _ := fmt.Sscanf(said, "git version %d.%d", &version[0], &version[1]); n == 2 &&
+		slices.Compare(version, []int{2, 38}) < 0 {
+		return fmt.Errorf("merging needs git 2.38 or later, and this is %s; upgrade it, or commit in %s and run `git "+
+			"merge %s`", said, w.Path, w.Branch)
 	}
 	return err
 }
@@ -140,7 +142,8 @@ func checkVersion(ctx context.Context, g git, w api.Worktree) error {
 func checkSource(ctx context.Context, g git) error {
 	unmerged, err := g.list(ctx, "diff-files", "--name-only", "-z", "--diff-filter=U")
 	if len(unmerged) > 0 {
-		return fmt.Errorf("the worktree has unresolved conflicts in %s; resolve them and `git add` them first", some(slices.Compact(unmerged)))
+		return fmt.Errorf("the worktree has unresolved conflicts in %s; resolve them and `git add` them first",
+			some(slices.Compact(unmerged)))
 	}
 	dirty, statusErr := g.dirty(ctx, true)
 	if nested := repositories(g.dir, dirty); len(nested) > 0 {
@@ -197,10 +200,12 @@ func (m merger) planInTurn(ctx context.Context, tip string) (plan, error) {
 // plan works out what bringing a commit into the target would give, or why it cannot be done. It changes nothing.
 func (m merger) plan(ctx context.Context, tip string) (p plan, err error) {
 	g, w := m.g, m.w
-	if p.target = g.id(ctx, branchRef(w.Target)); p.target == "" {
+	p.target = g.id(ctx, branchRef(w.Target))
+	if p.target == "" {
 		return p, errors.New("the branch that this worktree came from is gone, or it came from none; name one with --into")
 	}
-	if p.needless = g.isAncestor(ctx, tip, p.target) || holds(ctx, g, p.target, tip); p.needless {
+	p.needless = g.isAncestor(ctx, tip, p.target) || holds(ctx, g, p.target, tip)
+	if p.needless {
 		return p, nil
 	}
 	var conflicts []string
@@ -212,7 +217,8 @@ func (m merger) plan(ctx context.Context, tip string) (p plan, err error) {
 		if m.uncommitted {
 			steps += " && git add -A && git commit -m 'Work so far'"
 		}
-		return p, &ConflictError{conflicts, fmt.Sprintf("%s conflicts with %s in %s; nothing was changed. Run `%s && git merge %s`, resolve the "+
+		return p, &ConflictError{conflicts, fmt.Sprintf("%s conflicts with %s in %s; nothing was changed. Run `%s && git "+
+			"merge %s`, resolve the "+
 			"conflicts, `git add` those files, and merge again",
 			w.Branch, w.Target, some(conflicts), steps, shellquote.Join(w.Target))}
 	}
@@ -271,7 +277,9 @@ func (m merger) land(ctx context.Context, tip string) (string, error) {
 }
 
 // advance builds the result and moves the target to it, unless that result has still to be verified.
-func (m merger) advance(ctx context.Context, tip string, verified map[string]string) (target, result string, moved bool, err error) {
+func (m merger) advance(
+	ctx context.Context, tip string, verified map[string]string,
+) (target, result string, moved bool, err error) {
 	unlock, err := lock(ctx, m.Common, branchRef(m.w.Target))
 	if err != nil {
 		return "", "", false, err
@@ -298,7 +306,8 @@ func (m merger) advance(ctx context.Context, tip string, verified map[string]str
 }
 
 func squash(ctx context.Context, g git, o MergeOptions, p plan, tip string) (string, error) {
-	subjects, err := g.run(ctx, "rev-list", "--reverse", "--no-merges", "--no-commit-header", "--format=* %s", p.target+".."+tip)
+	subjects, err := g.run(ctx, "rev-list", "--reverse", "--no-merges", "--no-commit-header", "--format=* %s",
+		p.target+".."+tip)
 	message := o.Title + "\n\n" + subjects
 	if subjects != "" && !strings.Contains(subjects, "\n") { // one commit speaks for itself
 		message, err = g.run(ctx, "rev-list", "--no-merges", "--no-commit-header", "--format=%B", p.target+".."+tip)

@@ -52,7 +52,8 @@ func (f *Files) Preview(ctx context.Context) (w Work, err error) {
 	messages, messagesErr := f.g.list(ctx, "rev-list", "--reverse", "--no-merges", "--no-commit-header", "--format=%B%x00",
 		target+".."+f.head)
 	for _, message := range messages {
-		if message = strings.TrimSpace(message); message != "" {
+		message = strings.TrimSpace(message)
+		if message != "" {
 			w.Messages = append(w.Messages, message)
 		}
 	}
@@ -151,11 +152,13 @@ func BeginMerge(ctx context.Context, w api.Worktree, message string, env []strin
 // Push sends the branch that a worktree is on to the remote that git would choose for it or for its target.
 func Push(ctx context.Context, w api.Worktree, env []string) (branch string, err error) {
 	g := in(w.Path, env)
-	if branch = g.branch(ctx); branch == "" {
+	branch = g.branch(ctx)
+	if branch == "" {
 		return "", fmt.Errorf("the worktree %s is on no branch; run `git switch %s` there", w.Path, w.Branch)
 	}
 	remote := "origin"
-	for _, setting := range []string{"branch." + branch + ".pushRemote", "remote.pushDefault", "branch." + w.Target + ".remote"} {
+	for _, setting := range []string{"branch." + branch + ".pushRemote", "remote.pushDefault",
+		"branch." + w.Target + ".remote"} {
 		if name, _ := g.run(ctx, "config", setting); name != "" && name != "." {
 			remote = name
 			break

@@ -235,7 +235,8 @@ func holds(ctx context.Context, g git, target, tip string) bool {
 }
 
 func (g git) changedFiles(ctx context.Context, from, to string, options ...string) ([]string, error) {
-	return g.list(ctx, slices.Concat([]string{"diff-tree", "-r", "-z", "--name-only", "--no-renames"}, options, []string{from, to})...)
+	return g.list(ctx, slices.Concat([]string{"diff-tree", "-r", "-z", "--name-only", "--no-renames"}, options,
+		[]string{from, to})...)
 }
 
 // RemoveOptions say how to remove a worktree.

@@ -71,7 +71,8 @@ func (m owned) save(ctx context.Context) (note string, err error) {
 		branch = fmt.Sprint("recovered-", n)
 	}
 	restore := shellquote.Join("git", "-C", strings.TrimSuffix(m.Common, "/.git"), "branch", branch, ref)
-	note = fmt.Sprintf("a copy of the worktree is kept for %d days; should you need it, `%s` gets it back", KeepSaved/(24*time.Hour), restore)
+	note = fmt.Sprintf("a copy of the worktree is kept for %d days; should you need it, `%s` gets it back",
+		KeepSaved/(24*time.Hour), restore)
 	return strings.Join(append([]string{note}, remarks...), "; "), nil
 }
 
@@ -100,7 +101,8 @@ func (m owned) saveFiles(ctx context.Context, g git, ref string) (tree string, r
 		var tooLarge []string
 		extra, tooLarge = within(m.Root, append(made, changed...), MaxSavedIgnored)
 		if len(tooLarge) > 0 {
-			remarks = append(remarks, fmt.Sprintf("ignored files past %d MiB were not kept: %s", MaxSavedIgnored>>20, some(tooLarge)))
+			remarks = append(remarks, fmt.Sprintf("ignored files past %d MiB were not kept: %s", MaxSavedIgnored>>20,
+				some(tooLarge)))
 		}
 	}
 	for _, name := range nested {

@@ -60,11 +60,7 @@ func openFiles(ctx context.Context, dir string, w *api.Worktree) (c Checkout, he
 	}
 	c, head, err = open(ctx, dir, nil)
 	if err == nil && c.Bare {
-		err = api.Errorf(
-			api.Failure,
-			"%s has no working tree, and so no changes; start sessions there with --worktree",
-			dir,
-		)
+		err = api.Errorf(api.Failure, "%s has no working tree, and so no changes; start sessions there with --worktree", dir)
 	}
 	return c, head, err
 }

@@ -21,7 +21,8 @@ type Dirs struct {
 
 // Under returns the folders that CONSTRUCT_HOME=home stands for.
 func Under(home string) Dirs {
-	return Dirs{filepath.Join(home, "config"), filepath.Join(home, "state"), filepath.Join(home, "data"), filepath.Join(home, "run")}
+	return Dirs{filepath.Join(home, "config"), filepath.Join(home, "state"), filepath.Join(home, "data"),
+		filepath.Join(home, "run")}
 }
 
 // FromEnv returns the folders that the environment names.
@@ -53,7 +54,8 @@ func xdg() Dirs {
 		}
 		return ""
 	}
-	d := Dirs{Config: dir("XDG_CONFIG_HOME", ".config"), State: dir("XDG_STATE_HOME", ".local/state"), Data: dir("XDG_DATA_HOME", ".local/share")}
+	d := Dirs{Config: dir("XDG_CONFIG_HOME", ".config"), State: dir("XDG_STATE_HOME", ".local/state"),
+		Data: dir("XDG_DATA_HOME", ".local/share")}
 	// XDG_RUNTIME_DIR is wiped at logout and missing under cron, and the daemon must be found after both.
 	if state := cmp.Or(os.Getenv("CONSTRUCT_STATE_DIR"), d.State); state != "" {
 		d.Run = filepath.Join(state, "run")

@@ -24,7 +24,8 @@ func Wrap(rw io.ReadWriter) io.ReadWriter {
 	}
 	raw, err := conn.SyscallConn()
 	var flags int
-	if err != nil || raw.Control(func(fd uintptr) { flags, _ = unix.FcntlInt(fd, unix.F_GETFL, 0) }) != nil || flags&unix.O_NONBLOCK == 0 {
+	if err != nil || raw.Control(func(fd uintptr) { flags, _ = unix.FcntlInt(fd, unix.F_GETFL, 0) }) != nil ||
+		flags&unix.O_NONBLOCK == 0 {
 		return rw
 	}
 	s := &stream{raw: raw}
@@ -89,7 +90,8 @@ func (s *stream) Read(p []byte) (int, error) {
 
 func (s *stream) Write(p []byte) (int, error) { return s.out.run(p, "write", s.raw.Write) }
 
-// Offer writes as much of p as w takes without waiting, which is nothing unless Wrap made it. No other write may be under way.
+// Offer writes as much of p as w takes without waiting, which is nothing unless Wrap made it. No other write may be
+// under way.
 func Offer(w io.Writer, p []byte) (n int) {
 	if s, ok := w.(*stream); ok {
 		n, _ = s.offer.run(p, "write", s.raw.Write) // the write of the rest meets any error again

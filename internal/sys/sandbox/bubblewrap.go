@@ -29,7 +29,8 @@ const (
 func (b box) execBubblewrap() error {
 	bwrap, err := exec.LookPath("bwrap")
 	if err != nil {
-		return errors.New("bubblewrap is not installed; install it, or set `image` under [sandbox] in config.toml to use docker or podman")
+		return errors.New("bubblewrap is not installed; install it, or set `image` under [sandbox] in config.toml to use " +
+			"docker or podman")
 	}
 	binary, err := os.Executable()
 	if err != nil {
@@ -71,7 +72,8 @@ func (b box) execBubblewrap() error {
 func (b box) software(program string) []mount {
 	s := readableSoftware{box: b}
 	s.userHome, _ = filepath.EvalSymlinks(os.Getenv("HOME"))
-	for _, dir := range []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/nix/store", "/gnu/store", "/home/linuxbrew"} {
+	for _, dir := range []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/nix/store",
+		"/gnu/store", "/home/linuxbrew"} {
 		s.show(dir)
 	}
 	if resolver, err := filepath.EvalSymlinks("/etc/resolv.conf"); err == nil {
@@ -114,7 +116,8 @@ func (s *readableSoftware) show(path string) bool {
 	holdsPath := func(dir string) bool { _, in := within(path, dir); return in }
 	holdsSource := func(dir string) bool { _, in := within(source, dir); return in }
 	tooWide := func(private string) bool { _, in := within(private, source); return in }
-	if slices.ContainsFunc([]string{s.userHome, "/tmp", "/run", "/var/tmp"}, tooWide) || slices.ContainsFunc(s.secrets, holdsSource) ||
+	if slices.ContainsFunc([]string{s.userHome, "/tmp", "/run", "/var/tmp"}, tooWide) ||
+		slices.ContainsFunc(s.secrets, holdsSource) ||
 		// A link in a folder that the sandbox can write to must not decide what the next sandbox sees.
 		s.holds(path) || s.holds(source) ||
 		slices.ContainsFunc(s.shown, func(m mount) bool { return holdsPath(m.target) }) {

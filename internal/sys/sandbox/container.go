@@ -23,7 +23,8 @@ func (b box) runContainer() (int, error) {
 	}
 	found := slices.IndexFunc(engines, func(name string) bool { _, err := exec.LookPath(name); return err == nil })
 	if found < 0 {
-		return 0, fmt.Errorf("the image %s needs %s; install that, or remove `image` from [sandbox] to use bubblewrap", b.Image, strings.Join(engines, " or "))
+		return 0, fmt.Errorf("the image %s needs %s; install that, or remove `image` from [sandbox] to use bubblewrap",
+			b.Image, strings.Join(engines, " or "))
 	}
 	b.Engine = engines[found]
 	name := "construct-" + strings.ToLower(rand.Text()[:12])
@@ -56,7 +57,8 @@ func (b box) removeLater(name string) (*os.File, error) {
 	// The second try is for a container that the engine was still creating.
 	const script = `(read -r _ <&3; "$0" rm --force "$1"; sleep 2; "$0" rm --force "$1") &`
 	cmd := exec.Command("/bin/sh", "-c", script, b.Engine, name)
-	cmd.Env = slices.DeleteFunc(slices.Clone(b.env), func(variable string) bool { return strings.HasPrefix(variable, "CONSTRUCT_") })
+	cmd.Env = slices.DeleteFunc(slices.Clone(b.env),
+		func(variable string) bool { return strings.HasPrefix(variable, "CONSTRUCT_") })
 	cmd.Dir, cmd.ExtraFiles, cmd.SysProcAttr = "/", []*os.File{read}, &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Run(); err != nil {
 		return nil, errors.Join(err, leash.Close())

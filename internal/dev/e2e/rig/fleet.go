@@ -76,10 +76,11 @@ func (r *Rig) Events(id string) (events []harness.Event) {
 	r.T.Helper()
 	c := r.dial(context.Background())
 	defer c.Close()
-	err := client.Events(context.Background(), c, api.EventsRequest{Target: api.Target{Session: id}}, func(e harness.Event) error {
-		events = append(events, e)
-		return nil
-	})
+	err := client.Events(context.Background(), c, api.EventsRequest{Target: api.Target{Session: id}},
+		func(e harness.Event) error {
+			events = append(events, e)
+			return nil
+		})
 	if err != nil {
 		r.T.Fatal(err)
 	}
@@ -99,7 +100,8 @@ func (r *Rig) AwaitSession(id, what string, ok func(api.Session) bool) (s api.Se
 		if s = r.Session(id); ok(s) {
 			return true, ""
 		}
-		return false, fmt.Sprintf("%+v\n%s", s, Call(r, api.Output, api.OutputRequest{Target: api.Target{Session: id}, Lines: 50}).Text)
+		return false, fmt.Sprintf("%+v\n%s", s, Call(r, api.Output,
+			api.OutputRequest{Target: api.Target{Session: id}, Lines: 50}).Text)
 	})
 	return s
 }
@@ -107,7 +109,8 @@ func (r *Rig) AwaitSession(id, what string, ok func(api.Session) bool) (s api.Se
 // AwaitState waits until a session is in one of the states.
 func (r *Rig) AwaitState(id string, states ...harness.State) api.Session {
 	r.T.Helper()
-	return r.AwaitSession(id, fmt.Sprint("state ", states), func(s api.Session) bool { return slices.Contains(states, s.State) })
+	return r.AwaitSession(id, fmt.Sprint("state ", states),
+		func(s api.Session) bool { return slices.Contains(states, s.State) })
 }
 
 // AwaitOutput waits until a session's output holds text, and returns all of it.

@@ -51,7 +51,8 @@ func run(m *testing.M) (int, error) {
 	defer sweep(dir)
 	if Binary() == "" {
 		binary := filepath.Join(dir, "bin", "construct")
-		if out, err := exec.Command("go", "build", "-race="+strconv.FormatBool(racing), "-ldflags=-s -w", "-o", binary, "construct").CombinedOutput(); err != nil {
+		if out, err := exec.Command("go", "build", "-race="+strconv.FormatBool(racing), "-ldflags=-s -w", "-o", binary,
+			"construct").CombinedOutput(); err != nil {
 			return 0, fmt.Errorf("building construct: %w\n%s", err, out)
 		}
 		if err := os.Setenv(binaryVar, binary); err != nil {

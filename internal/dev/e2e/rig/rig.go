@@ -101,7 +101,8 @@ func (r *Rig) Env() []string {
 	return env
 }
 
-// Write creates a file, and its folder, and returns its path. A relative path is under Work. A file that starts with #! is executable.
+// Write creates a file, and its folder, and returns its path. A relative path is under Work. A file that starts with #!
+// is executable.
 func (r *Rig) Write(path, text string) string {
 	r.T.Helper()
 	if !filepath.IsAbs(path) {

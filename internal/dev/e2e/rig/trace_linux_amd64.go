@@ -163,7 +163,8 @@ func (t *tracer) describe(tid int, regs *unix.PtraceRegs) string {
 			line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", regs.Rax))
 			words := strings.Split(string(line), "\x00")
 			scratch := slices.Contains(words, "--intent-to-add")
-			if len(words) > 1 && !scratch && !slices.ContainsFunc(words, func(w string) bool { return slices.Contains(readOnlyGit, w) }) {
+			if len(words) > 1 && !scratch && !slices.ContainsFunc(words,
+				func(w string) bool { return slices.Contains(readOnlyGit, w) }) {
 				return "starting " + strings.Join(words, " ")
 			}
 		}
