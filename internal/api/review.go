@@ -12,7 +12,9 @@ type DiffRequest struct {
 	SinceReview bool   `json:"since_review,omitempty"` // only what changed after the last review; everything if there was none
 	Context     *int   `json:"context,omitempty"`      // unchanged lines around each change; git's 3 if not set
 	Path        string `json:"path,omitempty"`         // only this file
-	NoPatch     bool   `json:"no_patch,omitempty"`     // leave out FileDiff.Patch, which Hunks repeats
+	// Brief asks for what a first screen needs, sooner: only the first files have their hunks, and there may be no Snapshot.
+	Brief   bool `json:"brief,omitempty"`
+	NoPatch bool `json:"no_patch,omitempty"` // leave out FileDiff.Patch, which Hunks repeats
 }
 
 // FileStatus says what happened to a file.

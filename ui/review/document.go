@@ -15,6 +15,7 @@ import (
 type file struct {
 	api.FileDiff
 	folded    bool
+	loading   bool // its hunks are on their way
 	unchanged bool // it is listed only for its comments
 	context   int  // lines around each change
 	comments  []api.Comment
@@ -230,6 +231,8 @@ func (f *file) notes() (notes []string) {
 		notes = append(notes, "Not changed here.")
 	case f.Binary:
 		notes = append(notes, fmt.Sprintf("A binary file, %s.", cmp.Or(f.Status, "changed")))
+	case f.loading:
+		notes = append(notes, "Loading…")
 	case f.Truncated:
 		notes = append(notes, "The diff is too large to hold this file. Enter fetches it alone.")
 	case f.folded && f.Generated:

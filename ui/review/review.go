@@ -86,33 +86,39 @@ func (v *view) follow() {
 	}
 }
 
-// load fetches the diff. A file that has not changed stays as it was shown.
-func (v *view) load() {
+// load fetches the diff, the first time in two steps so that a large one shows at once.
+// A file that has not changed stays as it was shown.
+func (v *view) load() { v.fetch(!v.loaded) }
+
+func (v *view) fetch(brief bool) {
 	v.loads++
 	v.fetched = progressOf(v.current())
-	asked := v.loads
-	state.Try(v.st, api.GetDiff, v.request, func(diff api.Diff, err error) {
+	asked, request := v.loads, v.request
+	request.Brief = brief
+	state.Try(v.st, api.GetDiff, request, func(diff api.Diff, err error) {
 		if asked != v.loads {
 			return
 		}
-		v.loaded, v.problem = true, err
+		v.loaded, v.problem = !brief || err != nil || len(diff.Files) > 0, err
 		sameStart := diff.From == v.diff.From
-		v.change(func() { v.setDiff(diff) })
+		v.change(func() { v.setDiff(diff, brief) })
 		if !sameStart { // as in a new round, which is read from its top
 			v.goToFile(0)
 		}
-		if err == nil && diff.Snapshot != "" {
+		if err == nil && brief {
+			v.fetch(false)
+		} else if err == nil && diff.Snapshot != "" {
 			v.loadComments()
 		}
 	})
 }
 
-func (v *view) setDiff(diff api.Diff) {
+func (v *view) setDiff(diff api.Diff, brief bool) {
 	type version struct{ member, path, content string }
 	same, comments := map[version]*file{}, []api.Comment(nil)
 	for _, f := range v.files {
 		comments = append(comments, f.comments...)
-		if diff.From == v.diff.From && f.ContentID != "" {
+		if diff.From == v.diff.From && f.ContentID != "" && !f.Truncated {
 			same[version{f.Member, f.Path, f.ContentID}] = f
 		}
 	}
@@ -122,7 +128,7 @@ func (v *view) setDiff(diff api.Diff) {
 		if f == nil {
 			f = newFile(d)
 		}
-		f.Seen, v.files = d.Seen, append(v.files, f)
+		f.Seen, f.loading, v.files = d.Seen, brief && d.Truncated, append(v.files, f)
 	}
 	v.diff, v.diff.Files = diff, nil
 	v.setComments(comments)

@@ -29,7 +29,7 @@ func newFixture(t testing.TB, cols, rows int, files []api.FileDiff, comments ...
 	st := state.New(t.Context(), nil, host.Screen, state.Hooks{Changed: func() {}, Redraw: func() {}})
 	f := fixture{&view{st: st, session: "s", anchor: -1, side: newSide, loaded: true}, host, image.Rect(0, 0, cols, rows)}
 	f.change(func() {
-		f.setDiff(api.Diff{Base: "main", Files: files})
+		f.setDiff(api.Diff{Base: "main", Files: files}, false)
 		f.setComments(comments)
 	})
 	f.draw()

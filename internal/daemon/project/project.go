@@ -199,7 +199,7 @@ func (s *Service) Diff(ctx context.Context, owner api.Session, o git.DiffOptions
 	}
 	began := time.Now()
 	diff, err := git.Diff(s.withLimits(ctx, ""), owner.Cwd, owner.Worktree, o)
-	if err == nil && o.Path == "" && owner.Worktree != nil && !owner.Archived {
+	if err == nil && o.Path == "" && !o.Brief && owner.Worktree != nil && !owner.Archived {
 		s.badges.record(owner, diff, began) // it may have been edited from outside
 	}
 	return diff, err

@@ -35,8 +35,10 @@ func (s *Service) Diff(ctx context.Context, by access.Caller, in api.DiffRequest
 	default:
 		var snapshot string
 		var taking sync.WaitGroup
-		taking.Go(func() { snapshot, _ = s.Snapshot(ctx, owner) }) // the diff needs none, as on a full disk
-		diff, err = s.WholeDiff(ctx, owner, git.DiffOptions{Context: in.Context, Path: in.Path})
+		if !in.Brief {
+			taking.Go(func() { snapshot, _ = s.Snapshot(ctx, owner) }) // the diff needs none, as on a full disk
+		}
+		diff, err = s.WholeDiff(ctx, owner, git.DiffOptions{Context: in.Context, Path: in.Path, Brief: in.Brief})
 		taking.Wait()
 		diff.Snapshot = snapshot
 	}
@@ -76,7 +78,7 @@ func (s *Service) between(
 		}
 	}
 	d.Root = f.Root
-	d.Files, err = f.Compare(ctx, d.From, d.Snapshot, git.DiffOptions{Context: in.Context, Path: in.Path})
+	d.Files, err = f.Compare(ctx, d.From, d.Snapshot, git.DiffOptions{Context: in.Context, Path: in.Path, Brief: in.Brief})
 	return d, err
 }
 

@@ -158,7 +158,12 @@ func BenchmarkReviewFirstScreen(b *testing.B) {
 		git, start = git+time.Since(start), time.Now()
 		u.press("D")
 		u.Await("1000 files changed")
+		u.Await("compute(")
 		view += time.Since(start)
+		rig.Await(b, "the last line", func() (bool, string) {
+			u.Keys("G")
+			return strings.Contains(u.Screen(), "compute(199, 49)"), u.Screen()
+		})
 		u.Keys("q")
 		u.awaitGone("files changed")
 	}

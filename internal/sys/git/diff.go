@@ -16,11 +16,15 @@ import (
 // MaxPatch is how many bytes of patches a diff holds. Files past it keep their names and counts.
 const MaxPatch = 16 << 20
 
+// briefPatch is more than a first screen needs.
+const briefPatch = 512 << 10
+
 // DiffOptions say how much of a diff is wanted.
 type DiffOptions struct {
 	Context    *int   // git's default if nil
 	Path       string // only this file
 	CountsOnly bool   // no patches
+	Brief      bool   // hold only briefPatch bytes of patches
 }
 
 // Diff returns all that has changed in a worktree since its branch point, committed or not, untracked
@@ -72,7 +76,11 @@ func compare(ctx context.Context, g git, o DiffOptions, trees ...string) ([]api.
 			}
 		}
 	}
-	out, whole, err := readDiff(ctx, g, slices.Concat(args, trees, []string{"--"}, paths))
+	limit := MaxPatch
+	if o.Brief {
+		limit = briefPatch
+	}
+	out, whole, err := readDiff(ctx, g, limit, slices.Concat(args, trees, []string{"--"}, paths))
 	files := parseDiff(out, whole)
 	if err == nil && !o.CountsOnly {
 		err = markGenerated(ctx, g, files)
@@ -97,8 +105,8 @@ func branchPoint(ctx context.Context, g git, w api.Worktree) string {
 	return point
 }
 
-// readDiff runs git diff in one format whatever the user has configured, and stops it at MaxPatch.
-func readDiff(ctx context.Context, g git, args []string) (out string, whole bool, err error) {
+// readDiff runs git diff in one format whatever the user has configured, and stops it after limit bytes.
+func readDiff(ctx context.Context, g git, limit int, args []string) (out string, whole bool, err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	cmd, finish := g.command(ctx, append([]string{
@@ -115,8 +123,8 @@ func readDiff(ctx context.Context, g git, args []string) (out string, whole bool
 	if err != nil {
 		return "", false, finish(err)
 	}
-	data, _ := io.ReadAll(io.LimitReader(stdout, MaxPatch)) // Wait reports what went wrong
-	if len(data) == MaxPatch {
+	data, _ := io.ReadAll(io.LimitReader(stdout, int64(limit))) // Wait reports what went wrong
+	if len(data) == limit {
 		stop()
 		_ = finish(cmd.Wait())
 		return string(data), false, nil
