@@ -134,7 +134,7 @@ func (a *Agent) Submit(ctx context.Context, prompt string) error {
 		return err
 	}
 	// A command such as /clear starts no turn, and some agents record none. The caller still waits for one.
-	command := isCommand(prompt)
+	command := isCommand(prompt) && !startsWithPath(prompt)
 	taken, worked := time.Now(), false
 	a.await(ctx, recordTime, func() bool {
 		worked = worked || a.shows == harness.Working || a.shows == harness.Blocked

@@ -31,6 +31,11 @@ func TestHeadlessContract(t *testing.T) {
 				return model.Say("We have met.")
 			}))
 			c := contract{s, s.converse()}
+			t.Cleanup(func() {
+				if t.Failed() {
+					t.Log(s.Run("events", c.session).Stdout, s.Run("approvals").Stdout)
+				}
+			})
 			c.answers()
 			c.usesTools()
 			c.obeysDenial()
