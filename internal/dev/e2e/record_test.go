@@ -56,6 +56,8 @@ func TestRecordConversations(t *testing.T) {
 				}
 				return quoted
 			})
+			help := regexp.MustCompile(`"(description|hint|preamble|menuDescription|argumentHint)":"(?:(?:[^"\\ ]|\\.)* ){5}(?:[^"\\]|\\.)*"`)
+			text = help.ReplaceAllString(text, `"$1":""`)
 			dir, err := filepath.Abs("../../../harness/agents/" + id + "/testdata")
 			if err != nil {
 				t.Fatal(err)
