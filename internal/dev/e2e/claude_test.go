@@ -15,6 +15,7 @@ import (
 )
 
 func TestClaudeIsIdleWhileAJobRuns(t *testing.T) {
+	t.Parallel()
 	eachMode(t, func(t *testing.T, a *tuiAgent) {
 		job := model.Use("Bash", toolArgs{"command": "sleep 600", "run_in_background": true})
 		a.model.On("start a server", job, model.Say("started"))
@@ -28,6 +29,7 @@ func TestClaudeIsIdleWhileAJobRuns(t *testing.T) {
 }
 
 func TestClaudeIsFollowedIntoAWorktree(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.Git("init", "-q")
 		a.Git("commit", "-q", "--allow-empty", "-m", "first")
@@ -49,6 +51,7 @@ func TestClaudeIsFollowedIntoAWorktree(t *testing.T) {
 }
 
 func TestClaudesResultHasAllThatTheTurnSpent(t *testing.T) {
+	t.Parallel()
 	eachMode(t, func(t *testing.T, a *tuiAgent) {
 		spent := func(prompt string, replies ...model.Reply) harness.Usage {
 			a.model.On(prompt, replies...)
@@ -74,6 +77,7 @@ func TestClaudesResultHasAllThatTheTurnSpent(t *testing.T) {
 }
 
 func TestClaudeIsKnownUnderAnyName(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		for _, name := range []string{".claude-unwrapped", "my-agent"} {
 			program := filepath.Join(a.Home, name)
@@ -91,6 +95,7 @@ func TestClaudeIsKnownUnderAnyName(t *testing.T) {
 }
 
 func TestClaudesLocalSettingsAreTheMainCheckouts(t *testing.T) {
+	t.Parallel()
 	eachMode(t, func(t *testing.T, a *tuiAgent) {
 		a.Git("init", "-q")
 		a.Git("commit", "-q", "--allow-empty", "-m", "first")
@@ -106,6 +111,7 @@ func TestClaudesLocalSettingsAreTheMainCheckouts(t *testing.T) {
 }
 
 func TestAKeyThatReplacesASubscriptionIsMentionedOnce(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.model.On("hello", model.Say("hi"))
 		if res := a.Run("run", "claude", "hello"); res.Stderr != "" {

@@ -18,6 +18,7 @@ import (
 // These tests are the contract that every agent keeps in both modes.
 
 func TestRequestsAndAnswersAreTrue(t *testing.T) {
+	t.Parallel()
 	eachMode(t, func(t *testing.T, a *tuiAgent) {
 		file := a.Write("a.txt", "two\nthree\n")
 		if a.cli.id == "codex" { // which otherwise writes in its own folder unasked
@@ -75,6 +76,7 @@ func TestRequestsAndAnswersAreTrue(t *testing.T) {
 }
 
 func TestARestartFindsTheConversationOrSaysWhyNot(t *testing.T) {
+	t.Parallel()
 	eachMode(t, func(t *testing.T, a *tuiAgent) {
 		other, variable := filepath.Join(a.Home, "other"), catalog.Find(a.cli.id).AccountVar
 		folder := map[string]string{"codex": ".codex", "pi": ".pi/agent", "kimi": ".kimi-code", "grok": ".grok"}[a.cli.id]
@@ -165,6 +167,7 @@ func TestAScopeRunsNoCodeOfAStrangersRepository(t *testing.T) {
 }
 
 func TestAnUnknownModelIsRefused(t *testing.T) {
+	t.Parallel()
 	eachMode(t, func(t *testing.T, a *tuiAgent) {
 		line := []string{"new", "--no-tui", "--size", "80x24", "--model", "no-such-model", a.cli.id}
 		if a.headless() {
@@ -175,6 +178,7 @@ func TestAnUnknownModelIsRefused(t *testing.T) {
 }
 
 func TestARequestOutsideTheFolderNamesItsSubject(t *testing.T) {
+	t.Parallel()
 	eachMode(t, func(t *testing.T, a *tuiAgent) {
 		outside := a.Write(filepath.Join(a.Home, "outside.txt"), "text\n")
 		a.Git("init", "-q")
@@ -193,6 +197,7 @@ func TestARequestOutsideTheFolderNamesItsSubject(t *testing.T) {
 }
 
 func TestACompressedRolloutIsResumed(t *testing.T) {
+	t.Parallel()
 	zstd := rig.Need(t, "zstd")
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.start()
@@ -213,6 +218,7 @@ func TestACompressedRolloutIsResumed(t *testing.T) {
 }
 
 func TestARestartStaysInTheAgentsOwnWorktree(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.Git("init", "-q")
 		a.Git("commit", "-q", "--allow-empty", "-m", "first")
@@ -234,6 +240,7 @@ func TestARestartStaysInTheAgentsOwnWorktree(t *testing.T) {
 }
 
 func TestAForkWorksInItsOwnWorktree(t *testing.T) {
+	t.Parallel()
 	eachMode(t, func(t *testing.T, a *tuiAgent) {
 		a.Git("init", "-q")
 		a.Git("commit", "-q", "--allow-empty", "-m", "first")

@@ -274,6 +274,7 @@ func TestRulesFromTheCommandLine(t *testing.T) {
 }
 
 func TestClaudesQuestionAndPlanAreAnsweredInTheMinibuffer(t *testing.T) {
+	t.Parallel()
 	eachMode(t, func(t *testing.T, a *tuiAgent) {
 		a.model.On("ask me", colourAndSizes("claude"), repeatResult)
 		a.model.On("plan it", model.Use("EnterPlanMode", toolArgs{}), a.writePlan(), model.Use("ExitPlanMode", toolArgs{}), repeatResult)

@@ -15,6 +15,7 @@ import (
 )
 
 func TestClaudeKeepsItsStatusLineAndHooks(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		const settings = `{"statusLine": {"type": "command", "command": "grep -q context_window && echo 'my own line'"},
 			"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "touch my-hook-ran"}]}]}}`
@@ -54,6 +55,7 @@ func TestClaudeKeepsItsStatusLineAndHooks(t *testing.T) {
 }
 
 func TestTheGateFollowsAModeChosenInThePane(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		gated := func(by harness.Gate) {
 			t.Helper()
@@ -91,6 +93,7 @@ func TestTheGateFollowsAModeChosenInThePane(t *testing.T) {
 
 // Where keys answer, the dialog must be told from that of the other call.
 func TestParallelCallsAreDecidedOneByOne(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		files := map[string]string{
 			"rm -f nothing; echo made > one": "one", "rm -f nothing\necho '1. Yes'\necho made > two": "two",
@@ -115,6 +118,7 @@ func TestParallelCallsAreDecidedOneByOne(t *testing.T) {
 }
 
 func TestATinyPane(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.start("--size", "38x12")
 		a.say("hello", "hello to you")
@@ -129,6 +133,7 @@ func TestATinyPane(t *testing.T) {
 }
 
 func TestAQuestionCanBeAnsweredInThePane(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		type option struct {
 			Label       string `json:"label"`
@@ -152,6 +157,7 @@ func TestAQuestionCanBeAnsweredInThePane(t *testing.T) {
 }
 
 func TestAFirstPromptWaitsBehindATrustDialog(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.model.On("at last", model.Say("the first answer"))
 		folder := filepath.Dir(a.Write(filepath.Join(a.Home, "unknown/file"), ""))
@@ -170,6 +176,7 @@ func TestAFirstPromptWaitsBehindATrustDialog(t *testing.T) {
 }
 
 func TestASubagentsRequestsAndChildren(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		agent := func(name, task string) model.Reply {
 			return model.Use("Agent", toolArgs{"description": name, "prompt": task, "subagent_type": "general-purpose"})
@@ -195,6 +202,7 @@ func TestASubagentsRequestsAndChildren(t *testing.T) {
 }
 
 func TestLongAndOddPromptsArriveWhole(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.start()
 		for _, prompt := range []string{"1. très 日本語 👩‍👩‍👧\n\n2. Yes ❯ ─────────── end",

@@ -23,6 +23,7 @@ func (a *tuiAgent) interruptATurn() {
 }
 
 func TestAnAgentIsNeverLeftStuck(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.start()
 		a.awaitRest()
@@ -39,6 +40,7 @@ func TestAnAgentIsNeverLeftStuck(t *testing.T) {
 }
 
 func TestVimModeChangesNoCommand(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		switch a.cli.id {
 		case "claude":
@@ -59,6 +61,7 @@ func TestVimModeChangesNoCommand(t *testing.T) {
 }
 
 func TestReboundKeysChangeNoCommand(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		settings := map[string][2]string{
 			"claude": {".claude/keybindings.json", `{"bindings": [{"context": "Chat", "bindings":
@@ -79,6 +82,7 @@ func TestReboundKeysChangeNoCommand(t *testing.T) {
 }
 
 func TestATrustQuestionBlocks(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.Write(".claude/commands/mine.md", "Do it.")
 		a.Git("init", "-q")

@@ -17,6 +17,7 @@ import (
 // These tests are the contract that every agent's interactive mode keeps.
 
 func TestInteractiveConversation(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		first := "the first prompt\nhas two lines"
 		a.model.On("the first prompt", model.Say("the first answer"))
@@ -81,6 +82,7 @@ func TestInteractiveConversation(t *testing.T) {
 }
 
 func TestInteractiveApprovals(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.start()
 		approval := a.provoke("one")
@@ -138,6 +140,7 @@ func TestInteractiveApprovals(t *testing.T) {
 }
 
 func TestInteractiveGuards(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		// A session that never had a turn can still be started again.
 		a.start()
@@ -193,6 +196,7 @@ func TestInteractiveGuards(t *testing.T) {
 }
 
 func TestInteractiveReadOnly(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		if !a.can(harness.CanReadOnly) {
 			a.Refused(1, "read-only", "new", "--no-tui", "--size", "80x24", "--read-only", a.cli.id)
@@ -226,6 +230,7 @@ func TestInteractiveReadOnly(t *testing.T) {
 }
 
 func TestInteractiveScopeTakesOnlyTheShellAway(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		tools := map[string][2]string{
 			"claude": {"Bash", "Write"}, "opencode": {"bash", "write"}, "gemini": {"run_shell_command", "write_file"},
@@ -245,6 +250,7 @@ func TestInteractiveScopeTakesOnlyTheShellAway(t *testing.T) {
 }
 
 func TestAgentStartedByHand(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.session = a.Shell("--size", "100x32")
 		a.Must("send", a.session, a.cli.id)
@@ -266,6 +272,7 @@ func TestAgentStartedByHand(t *testing.T) {
 }
 
 func TestInteractiveTools(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.model.On("who are you", model.MCP("construct", "agentd_whoami", struct{}{}),
 			model.From(func(r model.Request) model.Reply { return model.Say(r.LastResult()) }))
@@ -308,6 +315,7 @@ func TestInteractiveTools(t *testing.T) {
 }
 
 func TestNativeSubagents(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		spawn := map[string]model.Reply{
 			"claude": model.Use("Agent", map[string]string{

@@ -118,6 +118,7 @@ func answersQuestions(t *testing.T, a *tuiAgent) {
 }
 
 func TestQuestionsAreAnsweredFromTheQueue(t *testing.T) {
+	t.Parallel()
 	t.Run("smith", func(t *testing.T) { answersQuestions(t, withSmith(t)) })
 	eachMode(t, func(t *testing.T, a *tuiAgent) {
 		if a.offers(harness.CanAnswer) {
@@ -151,6 +152,7 @@ func (a *tuiAgent) writePlan() model.Reply {
 }
 
 func TestPlansAreAnsweredFromTheQueue(t *testing.T) {
+	t.Parallel()
 	eachMode(t, func(t *testing.T, a *tuiAgent) {
 		if !a.offers(harness.CanAnswer) {
 			return
@@ -228,6 +230,7 @@ func rulesHoldUnasked(t *testing.T, a *tuiAgent) {
 }
 
 func TestRulesHoldForCallsThatNeedNoApproval(t *testing.T) {
+	t.Parallel()
 	t.Run("smith", func(t *testing.T) { rulesHoldUnasked(t, withSmith(t)) })
 	eachMode(t, func(t *testing.T, a *tuiAgent) {
 		if a.offers(harness.CanCheck) {
@@ -277,6 +280,7 @@ func TestOneRuleServesThreeAgentsInThreeWorktrees(t *testing.T) {
 }
 
 func TestCodexsPlanIsAnsweredAfterItsTurn(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		proposal := func(text string) model.Reply {
 			return model.Say("<proposed_plan>\n# The plan\n\n" + text + "\n</proposed_plan>\n")

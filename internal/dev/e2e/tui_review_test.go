@@ -31,6 +31,7 @@ func (u user) awaitFile(path, want string) {
 }
 
 func TestClaudeGetsCommentsFromTheViewAndItsTurnIsUndone(t *testing.T) {
+	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.Git("init", "-q")
 		a.Git("commit", "-qm", "first", "--allow-empty")
