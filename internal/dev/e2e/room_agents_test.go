@@ -59,9 +59,10 @@ func TestClaudeInsideAndCodexOutsideSettleAFileThroughHeldTurns(t *testing.T) {
 	rig.Await(t, "Codex to be about to stop", func() (bool, string) { return toolReturned(m, model.Responses, `"recipients":1`), "" })
 
 	claudeStops.Release()
-	if answer := r.Must("result", claude); !strings.Contains(answer, "claude has finished") {
-		t.Errorf("Claude's turn ended with %q", answer)
+	if answer := r.Must("result", claude); answer != "refactored" { // what it said to the room's message is not the task's answer
+		t.Errorf("Claude's answer is %q", answer)
 	}
+	mustSay(t, r.Must("events", claude), "claude has finished")
 	codexStops.Release()
 	if result := codex(); result.Code != 0 || !strings.Contains(result.Stdout, "codex has finished") {
 		t.Fatalf("Codex ended with %+v", result)
