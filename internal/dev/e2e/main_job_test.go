@@ -61,7 +61,8 @@ func TestApprovalsOfTwoAgentsOutliveTheTerminalAndTheDaemon(t *testing.T) {
 	r.AwaitOutput(codex.session, "Codex is done.")
 	codex.wantFile("by-codex", true)
 	u.awaitMinibuffer("touch by-claude")
-	u.Keys("n")
+	u.press("a") // each request needs the focus anew
+	u.pressUntil("n", "the denial", func() bool { return len(r.Approvals()) == 0 })
 	u.Await("Claude is done.")
 	claude.wantFile("by-claude", false)
 	claude.awaitRest()
