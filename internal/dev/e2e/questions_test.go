@@ -171,8 +171,10 @@ func TestPlansAreAnsweredFromTheQueue(t *testing.T) {
 		a.start()
 		a.Must("approval-mode", a.session, "always-approve")
 		a.Must("send", a.session, "plan it")
-		if a.cli.id == "gemini" {
-			a.Must("approve", a.AwaitApproval("lan").ID)
+		if a.cli.id == "gemini" { // which first asks to enter plan mode; the mode answers that unless its call is unknown
+			if first := a.AwaitApproval("lan"); first.Kind != harness.PlanRequest {
+				a.Run("approve", first.ID)
+			}
 		}
 		plan := a.awaitKind(harness.PlanRequest)
 		if !strings.Contains(plan.Plan, "Paint it.") {
