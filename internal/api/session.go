@@ -32,7 +32,8 @@ type Session struct {
 	CreatedAt    time.Time       `json:"created_at"`
 
 	GatedBy           harness.Gate  `json:"gated_by,omitempty"`
-	Agent             string        `json:"agent,omitempty"` // the harness of an agent started by hand in a shell
+	Agent             string        `json:"agent,omitempty"`       // the harness of an agent started by hand in a shell
+	NamedAgent        string        `json:"named_agent,omitempty"` // the named agent that it was started as
 	ProviderSessionID string        `json:"provider_session_id,omitempty"`
 	Lineage           []string      `json:"lineage,omitempty"` // earlier provider ids, oldest first
 	ForkedFrom        string        `json:"forked_from,omitempty"`
@@ -143,6 +144,7 @@ type MoveRequest struct {
 type StopRequest struct {
 	Target
 	Kill bool `json:"kill,omitempty"`
+	Tree bool `json:"tree,omitempty"` // its children too, and theirs
 }
 
 // RestartRequest starts a session, or a fork of it, with the caller's environment.

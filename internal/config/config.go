@@ -35,6 +35,8 @@ type Config struct {
 	Harness        map[string]Harness `toml:"harness"`
 	Profiles       map[string]Profile `toml:"profiles"`
 	Hosts          map[string]Host    `toml:"hosts"`
+	Agents         map[string]Agent   `toml:"agents"`
+	Update         Update             `toml:"update"`
 }
 
 // Theme holds the TUI's colours. One left out has the zero value.

@@ -78,7 +78,10 @@ func (f *Service) create(ctx context.Context, by access.Caller, req api.CreateRe
 	}
 	var worktree *WorktreeRequest
 	if req.Worktree || req.Branch != "" || req.Base != "" {
-		worktree = &WorktreeRequest{Cwd: r.Cwd, Branch: req.Branch, Name: cmp.Or(req.Title, r.Harness+"-"+r.ID)}
+		worktree = &WorktreeRequest{Cwd: r.Cwd, Branch: req.Branch, Name: r.Harness + "-" + r.ID}
+		if req.Title != "" || strings.TrimSpace(req.Prompt) != "" {
+			worktree.Name = r.Title
+		}
 		worktree.CopyChanges, worktree.Base, worktree.SetupKey = req.CopyChanges, req.Base, req.SetupKey
 	}
 	return f.startNew(ctx, r, worktree, startup{inherited: inherited, prompt: req.Prompt, by: by})
