@@ -57,6 +57,7 @@ const (
 	CanCheck        Capability = "rules"     // deny and ask rules also hold for calls that it would not ask about
 	CanTranscript   Capability = "transcript"
 	CanUsage        Capability = "usage"
+	CanCap          Capability = "caps"  // it reports usage while a turn runs, so the turn can be interrupted at a cap
 	CanTools        Capability = "tools" // construct's MCP server is injected
 	CanSubagents    Capability = "subagents"
 	CanReadOnly     Capability = "read-only"
@@ -109,6 +110,8 @@ type Adapter struct {
 	Environ func(env, inherited Env) Env
 	// Tools names its built-in tools, so that a scope that uses another CLI's name for one can be refused.
 	Tools []string
+	// TimerTools are those by which it arranges to go on by itself later. Once it has called one, it is not put to sleep.
+	TimerTools []string
 	// WaitingHooks are the injected hook events whose answer decides a call, and which so have no time limit.
 	WaitingHooks []string
 	// CallHook is for a CLI whose hook before each call can stop it, but cannot make it ask. It may be nil.

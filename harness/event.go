@@ -19,7 +19,8 @@ const (
 	ToolResult        EventType = "tool_result"        // ID, Output, IsError
 	ApprovalRequested EventType = "approval_requested" // ID, Name, Text, Input
 	ApprovalResolved  EventType = "approval_resolved"  // ID, Decision, By, Rule, Reason; Text: the answers
-	UsageReported     EventType = "usage"              // Usage: spent since the last such event
+	UsageReported     EventType = "usage"              // Usage: spent since the last such event; Model
+	QuotaReported     EventType = "quota"              // Windows: those of the account that have changed
 	ContextReported   EventType = "context"            // Context
 	ModelReported     EventType = "model"              // Model
 	StateChanged      EventType = "state"              // State, Detail
@@ -62,6 +63,7 @@ type Event struct {
 	Reason            string          `json:"reason,omitempty"`
 	Usage             *Usage          `json:"usage,omitempty"`
 	Context           *Context        `json:"context,omitempty"`
+	Windows           []QuotaWindow   `json:"windows,omitempty"`
 	Model             string          `json:"model,omitempty"`
 	State             State           `json:"state,omitempty"`
 	Detail            string          `json:"detail,omitempty"`
@@ -158,6 +160,9 @@ type Usage struct {
 func (u Usage) Plus(v Usage) Usage {
 	return Usage{u.Input + v.Input, u.Output + v.Output, u.Cached + v.Cached, u.CostUSD + v.CostUSD}
 }
+
+// Tokens returns all that were read or written, from a cache or not.
+func (u Usage) Tokens() int64 { return u.Input + u.Output + u.Cached }
 
 // Since returns what was added to a running total since it was v. No part of it is negative.
 func (u Usage) Since(v Usage) Usage {

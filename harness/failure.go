@@ -18,6 +18,8 @@ const (
 	CauseAuth    Cause = "auth"    // signed out, or a key that the provider refuses
 	CauseNetwork Cause = "network" // the provider could not be reached, or is overloaded
 	CauseTimeout Cause = "timeout" // a time limit passed
+	CauseBudget  Cause = "budget"  // a cap on cost or tokens was reached
+	CauseStopped Cause = "stopped" // construct was stopped, or the machine was
 )
 
 // Failure is an error with a known cause. A Driver returns one from Turn, and the cause goes into the TurnEnded event.

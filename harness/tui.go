@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"construct/keymap"
 )
@@ -19,6 +20,16 @@ type TUI struct {
 	Launch func(ctx context.Context, spec Spec) (Launch, error)
 	// Observe starts to follow the program. It is nil for one that is not an agent.
 	Observe func(w Watch, pane Pane) Observer
+	// Past lists the conversations that the program has stored for spec.Cwd, and perhaps for other folders. It may be nil.
+	Past func(ctx context.Context, spec Spec) ([]PastConversation, error)
+}
+
+// PastConversation is a conversation that a CLI has stored, and can continue.
+type PastConversation struct {
+	ID        string    `json:"id"`
+	Title     string    `json:"title"` // the CLI's name for it, or else its first prompt
+	Cwd       string    `json:"cwd"`
+	UpdatedAt time.Time `json:"updated_at"`
 }
 
 // Launch is a command line.

@@ -17,7 +17,7 @@ func capabilityTable() string {
 	columns := []harness.Capability{
 		harness.CanModel, harness.CanResume, harness.CanFork, harness.CanApprove, harness.CanAnswer, harness.CanCheck,
 		harness.CanTranscript,
-		harness.CanUsage, harness.CanTools,
+		harness.CanUsage, harness.CanCap, harness.CanTools,
 		harness.CanSubagents, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir,
 		harness.CanSystemPrompt,
 	}

@@ -253,6 +253,11 @@ func (a *Agent) Gauge(model string, window int64, totalCost float64) {
 	})
 }
 
+// Quota reports the account's windows, for a CLI whose transcript does not have them.
+func (a *Agent) Quota(windows ...harness.QuotaWindow) {
+	a.locked(func() { a.emit(harness.Quota(windows...)...) })
+}
+
 // emit stores events that are not from a transcript.
 func (a *Agent) emit(events ...harness.Event) {
 	for _, e := range events {

@@ -103,6 +103,9 @@ type Entry struct {
 	Gate     harness.Gate // who gates from here on
 	Children []Child
 	Asks     []harness.Event // calls that now wait for permission
+	// Cwd is the conversation's folder, and OfSubagent says that the CLI started it by itself. See Dialect.Describe.
+	Cwd        string
+	OfSubagent bool
 }
 
 // Child is a subagent and where its transcript is.

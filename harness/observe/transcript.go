@@ -100,7 +100,7 @@ func (t *transcript) records(entry Entry) (records []harness.Record) {
 	for i, e := range entry.Events {
 		t.lastPos = t.offset<<eventBits + int64(i+1)*2 // odd positions are for the ends of turns that the file lacks
 		switch e.Type {
-		case harness.TurnStarted, harness.TurnEnded, harness.UsageReported, harness.ErrorReported:
+		case harness.TurnStarted, harness.TurnEnded, harness.UsageReported, harness.QuotaReported, harness.ErrorReported:
 			if t.inherited(entry) {
 				continue
 			}

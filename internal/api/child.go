@@ -42,6 +42,8 @@ type Report struct {
 	Records []harness.Record `json:"records,omitempty"`
 	ID      string           `json:"id,omitempty"` // the harness's own id of the conversation
 	Title   string           `json:"title,omitempty"`
+	// Drafting says whether its chat holds text that has not been sent.
+	Drafting *bool `json:"drafting,omitempty"`
 	// Reading is the state of a session that runs elsewhere, from the runner that relays it.
 	Reading *harness.Reading `json:"reading,omitempty"`
 	// Delivery is from that runner too.

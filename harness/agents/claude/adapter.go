@@ -39,6 +39,7 @@ var Adapter = &harness.Adapter{
 	TUI:             interactive,
 	Run:             headless,
 	Tools:           toolset.Names(),
+	TimerTools:      []string{"CronCreate", "ScheduleWakeup"},
 }
 
 var toolset = cmdline.Toolset{
@@ -58,7 +59,7 @@ var toolset = cmdline.Toolset{
 
 var support = harness.Support{
 	Capabilities: harness.Conversational(harness.CanAnswer, harness.CanCheck, harness.CanModel, harness.CanFork,
-		harness.CanApprove, harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool,
+		harness.CanApprove, harness.CanUsage, harness.CanCap, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool,
 		harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt),
 	Gate:    harness.GatedByConstruct,
 	GateFor: gateFrom("default"),
@@ -195,6 +196,9 @@ var interactive = &harness.TUI{
 		return Launch(*spec, "claude")
 	}),
 	Observe: Dialect("claude").Observe,
+	Past: func(_ context.Context, spec harness.Spec) ([]harness.PastConversation, error) {
+		return Dialect("claude").Describe(spec, transcriptsUnder(spec)), nil
+	},
 }
 
 // Launch returns the arguments of the TUI, whose hooks name the harness as id.

@@ -44,6 +44,17 @@ func Dialect(id string) observe.Dialect {
 	}
 }
 
+// transcriptsUnder lists the conversations of spec.Cwd, and of folders whose paths start like it.
+func transcriptsUnder(spec harness.Spec) []observe.Conversation {
+	const kept = 200 // Claude shortens a longer name, and ends it with a hash
+	name := regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(files.RealCwd(spec), "-")
+	all := observe.Conversations(files.Glob(Home(spec), "projects/"+name[:min(len(name), kept)]+"*/*.jsonl"))
+	for i, c := range all {
+		all[i].ID = strings.TrimSuffix(filepath.Base(c.Path), ".jsonl")
+	}
+	return all
+}
+
 // processState is what a running Claude writes down about itself.
 type processState struct {
 	SessionID, Status string
@@ -89,10 +100,19 @@ func handleHook(ctx context.Context, a *observe.Agent, call harness.HookCall) ([
 			Context struct {
 				Window int64 `json:"context_window_size"`
 			} `json:"context_window"`
+			Limits map[string]struct {
+				Used     float64 `json:"used_percentage"`
+				ResetsAt int64   `json:"resets_at"`
+			} `json:"rate_limits"`
 		}
 		stdio.Decode(call.Payload, &line)
 		if !a.Nested(call) {
 			a.Gauge(line.Model.ID, line.Context.Window, line.Cost.Total)
+			for name, w := range line.Limits {
+				if minutes := windowMinutes[name]; minutes > 0 {
+					a.Quota(harness.NewQuotaWindow(minutes, w.Used, w.ResetsAt))
+				}
+			}
 		}
 	}
 	return nil, nil
@@ -153,7 +173,7 @@ type reader struct {
 
 func (c *reader) Read(line []byte) (entry observe.Entry, ok bool) {
 	var r struct {
-		Type, Subtype, AITitle, CustomTitle         string
+		Type, Subtype, AITitle, CustomTitle, Cwd    string
 		Timestamp                                   time.Time
 		IsMeta, IsCompactSummary, IsAPIErrorMessage bool
 		Message                                     Message
@@ -167,7 +187,7 @@ func (c *reader) Read(line []byte) (entry observe.Entry, ok bool) {
 	if !stdio.Decode(line, &r) {
 		return entry, false
 	}
-	entry = observe.Entry{Time: r.Timestamp, Title: cmp.Or(r.CustomTitle, r.AITitle)}
+	entry = observe.Entry{Time: r.Timestamp, Title: cmp.Or(r.CustomTitle, r.AITitle), Cwd: r.Cwd}
 	switch {
 	case r.Type == "user" && !r.IsMeta && !r.IsCompactSummary:
 		entry.Events = append(r.Message.Events(), promptEvents(r.Message, r.Origin.Kind)...)

@@ -36,7 +36,8 @@ var Adapter = &harness.Adapter{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanCheck, harness.CanModel, harness.CanFork,
-			harness.CanApprove, harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAddDir, harness.CanSystemPrompt),
+			harness.CanApprove, harness.CanUsage, harness.CanCap, harness.CanTools, harness.CanReadOnly, harness.CanAddDir,
+			harness.CanSystemPrompt),
 		Gate:    harness.GatedByConstruct,
 		GateFor: gateFor,
 		Check:   check,
@@ -133,6 +134,7 @@ var interactive = &harness.TUI{
 	IsBatch: syntax.IsBatch,
 	Launch:  syntax.Launcher(launch),
 	Observe: Dialect().Observe,
+	Past:    Dialect().Past,
 }
 
 func launch(ctx context.Context, spec *harness.Spec) (l harness.Launch, _ error) {

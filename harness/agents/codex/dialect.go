@@ -113,7 +113,10 @@ type rolloutPayload struct {
 		Last   tokens `json:"last_token_usage"`
 		Window int64  `json:"model_context_window"`
 	}
-	Item rolloutItem
+	Item   rolloutItem
+	Limits limits `json:"rate_limits"`
+	Cwd    string
+	Source json.RawMessage // a name, or an object for a subagent
 
 	Policy   stdio.Text            `json:"approval_policy"`
 	Reviewer string                `json:"approvals_reviewer"`
@@ -151,7 +154,8 @@ func (c *reader) Read(line []byte) (entry observe.Entry, ok bool) {
 	switch r.Type + "/" + p.Type {
 	case "session_meta/":
 		if !c.named {
-			entry.ID, c.named = p.ID, true
+			entry.ID, entry.Cwd, c.named = p.ID, p.Cwd, true
+			entry.OfSubagent = bytes.HasPrefix(p.Source, []byte("{"))
 		}
 	case "turn_context/":
 		say(harness.Using(p.Model))
@@ -163,7 +167,7 @@ func (c *reader) Read(line []byte) (entry observe.Entry, ok bool) {
 			Input: p.Usage.Input - p.Usage.Cached, Output: p.Usage.Output, Cached: p.Usage.Cached,
 		}))
 	case "event_msg/token_count":
-		say(harness.Filled(p.Info.Last.Total, p.Info.Window))
+		say(append(p.Limits.events(), harness.Filled(p.Info.Last.Total, p.Info.Window))...)
 	case "event_msg/task_started":
 		say(harness.Event{Type: harness.TurnStarted})
 	case "event_msg/task_complete":

@@ -23,6 +23,7 @@ type notice struct {
 	}
 	Error      turnError
 	WillRetry  bool
+	RateLimits limits
 	TokenUsage struct {
 		Total, Last        struct{ TotalTokens, InputTokens, CachedInputTokens, OutputTokens int64 }
 		ModelContextWindow int64
@@ -41,7 +42,7 @@ type notice struct {
 var routine = []string{
 	"thread/started", "thread/status/changed", "thread/settings/updated", "thread/readState/changed",
 	"thread/goal/cleared",
-	"turn/diff/updated", "serverRequest/resolved", "account/rateLimits/updated", "account/updated",
+	"turn/diff/updated", "serverRequest/resolved", "account/updated",
 	"remoteControl/status/changed", "mcpServer/startupStatus/updated", "deprecationNotice", "skills/changed",
 	"item/reasoning/summaryPartAdded", "item/commandExecution/outputDelta", "item/fileChange/outputDelta",
 	"item/fileChange/patchUpdated", "item/plan/delta", "hook/started", "hook/completed",
@@ -56,6 +57,10 @@ func (c *conn) Notified(method string, params json.RawMessage) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if slices.Contains(routine, method) {
+		return true
+	}
+	if method == "account/rateLimits/updated" {
+		c.host.Emit(n.RateLimits.events()...)
 		return true
 	}
 	c.track(method, n.Item)

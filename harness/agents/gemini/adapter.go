@@ -159,7 +159,7 @@ var syntax = cmdline.Syntax{
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanApprove, harness.CanUsage,
-			harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir),
+			harness.CanCap, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir),
 		Gate:    harness.GatedByConstruct,
 		GateFor: headless.GateFor,
 		Check:   check,
@@ -180,4 +180,5 @@ var interactive = &harness.TUI{
 		return l, err
 	}),
 	Observe: Dialect().Observe,
+	Past:    past,
 }

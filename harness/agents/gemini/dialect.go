@@ -2,6 +2,7 @@ package gemini
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"path/filepath"
 	"slices"
@@ -25,10 +26,7 @@ func Dialect() observe.Dialect {
 		LoadsLate: true,
 		Bindings:  bindings,
 		Recent: func(spec harness.Spec) []observe.Conversation {
-			var known struct{ Projects map[string]string }
-			files.Load(filepath.Join(home(spec), "projects.json"), &known)
-			return observe.Conversations(files.Glob(home(spec),
-				"tmp/"+cmp.Or(known.Projects[files.RealCwd(spec)], "*")+"/chats/session-*.jsonl"))
+			return chats(spec, cmp.Or(projectName(spec), "*"))
 		},
 		Request: observe.CallNames{
 			Shell: "run_shell_command", Question: "ask_user", Plan: "exit_plan_mode", Accepts: accepts,
@@ -42,6 +40,21 @@ func Dialect() observe.Dialect {
 // home is where Gemini keeps its settings, policies and chats.
 func home(spec harness.Spec) string {
 	return filepath.Join(files.Home(spec, "GEMINI_CLI_HOME", ""), ".gemini")
+}
+
+// projectName returns Gemini's name for the session's folder, or "" if it has never run there.
+func projectName(spec harness.Spec) string {
+	var known struct{ Projects map[string]string }
+	files.Load(filepath.Join(home(spec), "projects.json"), &known)
+	return known.Projects[files.RealCwd(spec)]
+}
+
+func chats(spec harness.Spec, project string) []observe.Conversation {
+	return observe.Conversations(files.Glob(home(spec), "tmp/"+project+"/chats/session-*.jsonl"))
+}
+
+func past(_ context.Context, spec harness.Spec) ([]harness.PastConversation, error) {
+	return Dialect().Describe(spec, chats(spec, projectName(spec))), nil
 }
 
 // reader reads a chat file, in which a reply is written again each time that one of its calls moves on.

@@ -183,4 +183,5 @@ var interactive = &harness.TUI{
 		return l, err
 	}),
 	Observe: Dialect().Observe,
+	Past:    past,
 }

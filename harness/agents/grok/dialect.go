@@ -2,6 +2,7 @@ package grok
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"net/url"
 	"path/filepath"
@@ -58,6 +59,16 @@ func sessionFolder(spec harness.Spec) string {
 	var summary struct{ Info struct{ Cwd string } }
 	files.Load(filepath.Join(filepath.Dir(Dialect().Locate(spec, spec.Resume)), "summary.json"), &summary)
 	return summary.Info.Cwd
+}
+
+// past takes each conversation's folder from its summary, since Recent may list those of every folder.
+func past(ctx context.Context, spec harness.Spec) ([]harness.PastConversation, error) {
+	all, err := Dialect().Past(ctx, spec)
+	for i := range all {
+		spec.Resume = all[i].ID
+		all[i].Cwd = sessionFolder(spec)
+	}
+	return all, err
 }
 
 // reader reads a log of ACP updates, and of some that are Grok's own.

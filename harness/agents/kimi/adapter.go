@@ -137,7 +137,7 @@ var syntax = cmdline.Syntax{
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAddDir, harness.CanAnswer, harness.CanModel, harness.CanFork,
-			harness.CanApprove, harness.CanUsage),
+			harness.CanApprove, harness.CanUsage, harness.CanCap),
 		Gate:    harness.GatedByConstruct,
 		GateFor: modes.Gate,
 		Check:   checkFork,
@@ -158,6 +158,7 @@ var interactive = &harness.TUI{
 		}, err
 	}),
 	Observe: Dialect().Observe,
+	Past:    Dialect().Past,
 }
 
 // fork copies a conversation, and returns the copy's id.

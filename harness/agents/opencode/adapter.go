@@ -162,7 +162,7 @@ var syntax = cmdline.Syntax{
 
 var interactive = &harness.TUI{
 	Support: harness.Support{
-		Capabilities: append(slices.Clone(headless.Capabilities), harness.CanAnswer),
+		Capabilities: append(slices.Clone(headless.Capabilities), harness.CanAnswer, harness.CanCap),
 		Gate:         headless.Gate,
 		GateFor:      headless.GateFor,
 		Check:        headless.Check,
@@ -186,4 +186,5 @@ var interactive = &harness.TUI{
 	Observe: func(w harness.Watch, pane harness.Pane) harness.Observer {
 		return Dialect(w.ByHand || pure(w.Spec)).Observe(w, pane)
 	},
+	Past: past,
 }

@@ -50,7 +50,7 @@ var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanCheck, harness.CanModel, harness.CanFork, harness.CanApprove,
 			harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool,
-			harness.CanSystemPrompt),
+			harness.CanSystemPrompt, harness.CanCap),
 		Gate:    harness.GatedByNobody,
 		GateFor: cmdline.GatedOnRequest,
 		Check:   check,
@@ -150,4 +150,5 @@ var interactive = &harness.TUI{
 		return l, err
 	}),
 	Observe: Dialect().Observe,
+	Past:    Dialect().Past,
 }

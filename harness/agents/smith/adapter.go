@@ -28,7 +28,7 @@ var headless = &harness.Run{
 			harness.CanPrompt, harness.CanAnswer, harness.CanCheck,
 			harness.CanModel, harness.CanResume, harness.CanFork, harness.CanApprove,
 			harness.CanTranscript, harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool,
-			harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt,
+			harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt, harness.CanCap,
 		},
 		Gate:  harness.GatedByConstruct,
 		Check: check,

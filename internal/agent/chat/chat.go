@@ -42,6 +42,7 @@ type Config struct {
 	Answer    func(key string, d harness.Decision)
 	Always    func(key string) // approve, and the same call from now on; not offered if nil
 	Quit      func()
+	Drafting  func(bool) // whether there is text that has not been sent, whenever that changes; may be nil
 }
 
 // Status is what the status row shows. State is a harness.State.

@@ -13,8 +13,9 @@ import (
 // handle acts on input. What that asks of the chat's owner is done once the lock is free.
 func (c *Chat) handle(e keymap.Event) {
 	var then func()
+	var wasEmpty, isEmpty bool
 	c.update(c.changed, func() {
-		c.notice = ""
+		c.notice, wasEmpty = "", c.editor.empty()
 		switch e.Kind {
 		case keymap.RefusedEvent:
 			c.notice = e.Text
@@ -26,9 +27,13 @@ func (c *Chat) handle(e keymap.Event) {
 		case keymap.KeyEvent:
 			then = c.key(e.Key)
 		}
+		isEmpty = c.editor.empty()
 	})
 	if then != nil {
 		then()
+	}
+	if isEmpty != wasEmpty && c.config.Drafting != nil {
+		c.config.Drafting(!isEmpty)
 	}
 }
 

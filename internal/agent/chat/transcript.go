@@ -101,7 +101,7 @@ func (t *transcript) add(e harness.Event) {
 		}
 		t.settle()
 	case harness.SessionStarted, harness.TurnStarted, harness.UsageReported, harness.ContextReported,
-		harness.ModelReported, harness.StateChanged, harness.ProviderEvent:
+		harness.QuotaReported, harness.ModelReported, harness.StateChanged, harness.ProviderEvent:
 		return // bookkeeping has no rows
 	}
 	e.Image = nil

@@ -105,5 +105,8 @@ func (h *host) newChat(ctx context.Context, setup api.RunnerSetup, commands []st
 		Answer: func(key string, d harness.Decision) { h.approvals.answer(key, d, false) },
 		Always: func(key string) { h.approvals.answer(key, harness.Decision{Verdict: harness.Approved}, true) },
 		Quit:   func() { quit(errQuit) },
+		Drafting: func(drafting bool) {
+			calls <- func() { h.outbox.add(api.Report{Drafting: &drafting}) } // after the prompt that emptied it
+		},
 	})
 }

@@ -141,7 +141,10 @@ func (o *outbox) next(ctx context.Context) (batch api.Report, n int, err error) 
 		if err = cmp.Or(err, json.Unmarshal(p.data, &r)); err != nil {
 			return batch, 0, fmt.Errorf("reading back a report: %w", err)
 		}
-		batch = api.Report{Records: append(batch.Records, r.Records...), ID: r.ID, Title: cmp.Or(r.Title, batch.Title)}
+		batch = api.Report{
+			Records: append(batch.Records, r.Records...), ID: r.ID, Title: cmp.Or(r.Title, batch.Title),
+			Drafting: cmp.Or(r.Drafting, batch.Drafting),
+		}
 		size += p.size
 	}
 	return batch, n, nil

@@ -248,6 +248,13 @@ func (c *Console) Attach(pty *os.File) {
 	go p.run()
 }
 
+// Mute drops all further output of the program, so that its last words and its tidying leave the screen as it is.
+func (c *Console) Mute() {
+	if p := c.pump.Load(); p != nil {
+		p.muted.Store(true)
+	}
+}
+
 // Drain reads what an exited program left, closes its PTY and stores the screen.
 func (c *Console) Drain() {
 	c.life.Lock()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"runtime/debug"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -30,6 +31,7 @@ type pump struct {
 	raw     syscall.RawConn
 	queue   queue
 	stopped chan struct{}
+	muted   atomic.Bool
 }
 
 func newPump(c *Console, pty *os.File) (*pump, error) {
@@ -75,8 +77,8 @@ func (p *pump) batch(fd uintptr) (got bool) {
 			break
 		}
 	}
-	if size == 0 {
-		return false
+	if size == 0 || p.muted.Load() {
+		return size > 0
 	}
 	c.journal.staged(size)
 	c.play(room[:size])

@@ -167,7 +167,7 @@ func (k *keeper) handle(r request) {
 	switch r.Kind {
 	case kindSpawn:
 		reply = k.spawn(r.Spec)
-	case kindRelease, kindForget:
+	case kindRecord, kindRelease, kindForget:
 		k.apply(r.message)
 	case kindRestart:
 		k.daemon.leaving = true

@@ -137,6 +137,12 @@ func (l *Link) Env(id string) ([]string, error) {
 	return slices.Clone(r.env), nil
 }
 
+// HoldEnv keeps an environment for Env, under an id that is no session's. It outlasts the daemon, and is never stored.
+func (l *Link) HoldEnv(id string, env []string) error {
+	_, err := l.call(message{Kind: kindRecord, Spec: Spec{ID: id, Env: env}})
+	return err
+}
+
 // Release says that a child's exit is stored, so that the keeper can close its PTY.
 func (l *Link) Release(id string) { l.drop(kindRelease, id) }
 

@@ -3,7 +3,10 @@ package proc
 import (
 	"bytes"
 	"encoding/binary"
+	"os/exec"
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"unsafe"
 
@@ -82,6 +85,17 @@ func Cwd(pid int) string {
 		return ""
 	}
 	return unix.ByteSliceToString(info[0].path[:])
+}
+
+func streamOf(pid, fd int) stream {
+	out, _ := exec.Command("/usr/sbin/lsof", "-a", "-p", strconv.Itoa(pid), "-d", strconv.Itoa(fd), "-Ftn").Output()
+	switch fields := string(out); {
+	case strings.Contains(fields, "\ntPIPE\n"), strings.Contains(fields, "\ntunix\n"):
+		return pipeStream
+	case strings.Contains(fields, "\nn/dev/ttys"):
+		return terminalStream
+	}
+	return otherStream
 }
 
 func peer(fd int) (pid, uid int, err error) {

@@ -70,6 +70,16 @@ func Cwd(pid int) string {
 	return strings.TrimSuffix(dir, " (deleted)")
 }
 
+func streamOf(pid, fd int) stream {
+	switch name, _ := os.Readlink(entry(pid, "fd/"+strconv.Itoa(fd))); {
+	case strings.HasPrefix(name, "pipe:"), strings.HasPrefix(name, "socket:"):
+		return pipeStream
+	case strings.HasPrefix(name, "/dev/pts/"):
+		return terminalStream
+	}
+	return otherStream
+}
+
 func peer(fd int) (pid, uid int, err error) {
 	cred, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
 	if err != nil {
