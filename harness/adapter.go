@@ -61,6 +61,7 @@ const (
 	CanTools        Capability = "tools" // construct's MCP server is injected
 	CanSubagents    Capability = "subagents"
 	CanReadOnly     Capability = "read-only"
+	CanConfine      Capability = "workspace-write"
 	CanAllowTool    Capability = "allow-tool"
 	CanDenyTool     Capability = "deny-tool"
 	CanAddDir       Capability = "add-dir"
@@ -156,11 +157,13 @@ type Support struct {
 
 // Scope limits what an agent may do. Tool names are the harness's own.
 type Scope struct {
-	ReadOnly     bool     `json:"read_only,omitempty" toml:"read_only"`
-	AllowTools   []string `json:"allow_tools,omitempty" toml:"allow_tools"`
-	DenyTools    []string `json:"deny_tools,omitempty" toml:"deny_tools"`
-	AddDirs      []string `json:"add_dirs,omitempty" toml:"add_dirs"`
-	SystemPrompt string   `json:"system_prompt,omitempty" toml:"system_prompt"`
+	ReadOnly bool `json:"read_only,omitempty" toml:"read_only"`
+	// WorkspaceWrite lets it change its folder and AddDirs, and nothing else.
+	WorkspaceWrite bool     `json:"workspace_write,omitempty" toml:"workspace_write"`
+	AllowTools     []string `json:"allow_tools,omitempty" toml:"allow_tools"`
+	DenyTools      []string `json:"deny_tools,omitempty" toml:"deny_tools"`
+	AddDirs        []string `json:"add_dirs,omitempty" toml:"add_dirs"`
+	SystemPrompt   string   `json:"system_prompt,omitempty" toml:"system_prompt"`
 }
 
 // Limited reports whether the scope takes any tool away.

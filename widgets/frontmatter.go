@@ -37,7 +37,7 @@ func FrontMatter(source string) (fields map[string]string, body string) {
 				fields[name] = scalar(value)
 			}
 			return fields, rest[read:]
-		case name != "" && indent > margin:
+		case name != "" && (indent > margin || indent == margin && strings.HasPrefix(words, "- ")):
 			fields[name] += "\n " + words
 		case isField && len(strings.Fields(key)) == 1:
 			name, margin = strings.ToLower(strings.TrimSpace(key)), indent

@@ -34,6 +34,7 @@ type Harness struct {
 	Capabilities map[harness.Mode][]harness.Capability `json:"capabilities"`
 	GatedBy      map[harness.Mode]harness.Gate         `json:"gated_by"`
 	Verified     bool                                  `json:"verified"`
+	Runs         string                                `json:"runs,omitempty"` // for a named agent, the id of its harness
 }
 
 // HarnessesRequest asks what is installed.
@@ -41,6 +42,7 @@ type HarnessesRequest struct {
 	Host     string   `json:"host,omitempty"`
 	Inherit  []string `json:"inherit,omitempty"`  // the environment to look in; the daemon's if empty
 	Versions bool     `json:"versions,omitempty"` // run each binary to learn its version
+	Cwd      string   `json:"cwd,omitempty"`      // see AgentsRequest
 }
 
 // Stopped says how the daemon stopped.
@@ -51,7 +53,7 @@ type Stopped struct {
 // Operations on the daemon itself. The last two reply and then close the connection.
 var (
 	DaemonStatus  = op[None, Status]("daemon.status", Anyone, Local, "Describe the daemon")
-	ListHarnesses = op[HarnessesRequest, []Harness]("harness.list", Anyone, Travels, "List the harnesses")
+	ListHarnesses = op[HarnessesRequest, []Harness]("harness.list", Anyone, Travels, "List the harnesses and the named agents")
 	StopDaemon    = op[None, Stopped]("daemon.stop", People, Local, "Stop the daemon")
 	RestartDaemon = op[None, None]("daemon.restart", People, Local, "Restart the daemon")
 )

@@ -9,14 +9,15 @@ type TrustRequest struct {
 	Revoke bool   `json:"revoke,omitempty"`
 }
 
-// Trust is a repository's own commands, and whether they may run.
+// Trust is a repository's own commands and named agents, and whether they may run.
 type Trust struct {
-	File     string `json:"file"`
-	Setup    string `json:"setup,omitempty"`
-	Teardown string `json:"teardown,omitempty"`
-	Check    string `json:"check,omitempty"`
-	Digest   string `json:"digest"`
-	Trusted  bool   `json:"trusted"`
+	File     string       `json:"file"`
+	Setup    string       `json:"setup,omitempty"`
+	Teardown string       `json:"teardown,omitempty"`
+	Check    string       `json:"check,omitempty"`
+	Agents   []NamedAgent `json:"agents,omitempty"`
+	Digest   string       `json:"digest"`
+	Trusted  bool         `json:"trusted"`
 }
 
 // SetupsRequest selects set-up commands: on one host, and all of them unless Key is set.

@@ -70,7 +70,7 @@ func (c *Config) check() *mistake {
 			return wrong(`no such harness is built in; to define it, add command = "program"`, "harness", name)
 		}
 	}
-	if _, own := c.Harness[c.DefaultHarness]; !own && catalog.Find(c.DefaultHarness) == nil {
+	if _, named := c.Agents[c.DefaultHarness]; !named && !c.hasHarness(c.DefaultHarness) {
 		return wrong(fmt.Sprintf("there is no harness %q; `construct harnesses` lists them", c.DefaultHarness), "default_harness")
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Hosts)) {
@@ -129,7 +129,7 @@ func describe(key []string) (want string, known []string) {
 		}
 		fields := map[string]reflect.Type{}
 		for _, f := range reflect.VisibleFields(t) {
-			if tag := f.Tag.Get("toml"); tag != "" {
+			if tag := f.Tag.Get("toml"); tag != "" && tag != "-" {
 				fields[tag] = f.Type
 			}
 		}

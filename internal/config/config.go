@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"path/filepath"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -140,24 +141,22 @@ func Default() *Config {
 // Load reads the user's file. With an error, which names the file and the line, it returns the defaults.
 func Load(d paths.Dirs) (*Config, error) {
 	text, err := textfile.Read(d.ConfigFile(), maxSize)
-	if errors.Is(err, fs.ErrNotExist) {
-		return Default(), nil
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Default(), fmt.Errorf("reading the settings in %s: %w", d.Config, err)
 	}
-	c, err := parse([]byte(text))
+	c, err := parse([]byte(text), filepath.Join(d.Config, "agents"))
 	if err != nil {
 		return Default(), fmt.Errorf("%s:%w", d.ConfigFile(), err)
 	}
 	return c, nil
 }
 
-func parse(text []byte) (*Config, error) {
+func parse(text []byte, agentsDir string) (*Config, error) {
 	c := Default()
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().EnableUnmarshalerInterface().Decode(c); err != nil {
 		return nil, explain(text, err)
 	}
+	c.addAgentFiles(agentsDir)
 	if m := c.check(); m != nil {
 		return nil, fmt.Errorf("%d: %s", m.line(text), m.problem)
 	}

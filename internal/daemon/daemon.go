@@ -140,7 +140,7 @@ func (d *daemon) startServices(ctx context.Context, o Options) error {
 		},
 	})
 	d.openProjects(ctx, dirs)
-	peers := session.Peers{Approvals: d.approvals, Clients: d.view, Worktrees: d.projects, Prompts: &d.work}
+	peers := session.Peers{Approvals: d.approvals, Clients: d.view, Worktrees: d.projects, Prompts: &d.work, Repositories: d.scripts}
 	if err := sessions.Load(peers); err != nil {
 		return err
 	}

@@ -40,7 +40,12 @@ func (d *daemon) bindDaemon() {
 		if len(in.Inherit) == 0 {
 			in.Inherit = d.sessions.Env(by.Session)
 		}
-		return launch.Harnesses(ctx, d.config.Get(), in.Inherit, in.Versions), nil
+		c, _ := d.sessions.SettingsIn(by, in.Cwd, in.Inherit) // after a mistake, the earlier settings are in force
+		return launch.WithNamed(c, launch.Harnesses(ctx, c, in.Inherit, in.Versions)), nil
+	})
+	bindQuick(d, api.ListAgents, func(by access.Caller, in api.AgentsRequest) ([]api.NamedAgent, error) {
+		c, err := d.sessions.SettingsIn(by, in.Cwd, nil)
+		return launch.Named(c.Agents, d.sessions.Dirs.ConfigFile()), err
 	})
 }
 

@@ -72,6 +72,11 @@ func Pick(st *state.State, near *api.Session) {
 	list = func(hosts []string) {
 		host := hosts[0]
 		req := api.HarnessesRequest{Host: host, Inherit: state.Environment(host)}
+		if near != nil && near.Host == host {
+			req.Cwd = near.Cwd
+		} else if host == "" {
+			req.Cwd, _ = os.Getwd() // a folder that is gone has no named agents
+		}
 		state.Try(st, api.ListHarnesses, req, func(all []api.Harness, err error) {
 			defer release()
 			if err != nil {

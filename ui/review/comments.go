@@ -206,7 +206,7 @@ func (v *view) toggleSeen() {
 
 func (v *view) pickReviewer() {
 	p, host := v.pick("Which agent reviews it?", nil), v.current().Host
-	state.Call(v.st, api.ListHarnesses, api.HarnessesRequest{Host: host, Inherit: state.Environment(host)},
+	state.Call(v.st, api.ListHarnesses, api.HarnessesRequest{Host: host, Cwd: v.current().Cwd, Inherit: state.Environment(host)},
 		func(all []api.Harness) {
 			var choices []dialog.Choice
 			for _, h := range all {

@@ -44,7 +44,8 @@ func readingTools() []Tool {
 				"the branch point, committed or not, new files too; elsewhere against HEAD.",
 			(*Kit).getDiff),
 		define("agentd_list_harnesses", Reads,
-			"List the programs that a session can run, whether each is installed, and what it can do in each mode.",
+			"List the programs and the named agents that a session can run, whether each is installed, and what it can "+
+				"do in each mode.",
 			(*Kit).listHarnesses),
 	}
 }
@@ -271,8 +272,11 @@ func (k *Kit) listHarnesses(ctx context.Context, in harnessesInput) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
-	harnesses, err := callRetrying(ctx, k, api.ListHarnesses,
-		api.HarnessesRequest{Host: in.Host, Inherit: environment(me)})
+	req := api.HarnessesRequest{Host: in.Host, Inherit: environment(me)}
+	if in.Host == "" {
+		req.Cwd = me.Cwd
+	}
+	harnesses, err := callRetrying(ctx, k, api.ListHarnesses, req)
 	for i, h := range harnesses {
 		if !h.Installed {
 			harnesses[i].Capabilities, harnesses[i].GatedBy = nil, nil

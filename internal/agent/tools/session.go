@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -18,11 +19,11 @@ func sessionTools() []Tool {
 			(*Kit).createSession),
 		define("agentd_stop_session", Destroys,
 			"End a session's processes politely. Its record, output and worktree stay.",
-			func(k *Kit, ctx context.Context, in endInput) (Result, error) { return k.stopSession(ctx, in, false) }),
+			func(k *Kit, ctx context.Context, in stopInput) (Result, error) { return k.stopSession(ctx, in, false) }),
 		define("agentd_kill_session", Destroys,
 			"End a session's processes at once, when agentd_stop_session is not enough. Its record, "+
 				"output and worktree stay.",
-			func(k *Kit, ctx context.Context, in endInput) (Result, error) { return k.stopSession(ctx, in, true) }),
+			func(k *Kit, ctx context.Context, in stopInput) (Result, error) { return k.stopSession(ctx, in, true) }),
 		define("agentd_delete_session", Destroys,
 			"End a session and remove its record, output and worktree for good. "+
 				"It refuses if unmerged work would be lost.",
@@ -40,7 +41,7 @@ func sessionTools() []Tool {
 // childInput describes a child. It has no arguments, variables or allowed tools, as each could switch the child's
 // approvals off.
 type childInput struct {
-	Harness      string   `json:"harness" jsonschema:"An id from agentd_list_harnesses, such as claude, codex, smith or shell."`
+	Harness      string   `json:"harness" jsonschema:"An id from agentd_list_harnesses, such as claude, codex, smith, shell or a named agent."`
 	Title        string   `json:"title,omitempty" jsonschema:"A few words for the fleet list."`
 	Cwd          string   `json:"cwd,omitempty" jsonschema:"The folder to work in. Default: yours."`
 	Worktree     bool     `json:"worktree,omitempty" jsonschema:"Give it a git worktree and branch of its own, from the current commit."`
@@ -104,12 +105,35 @@ func (k *Kit) toEnd(ctx context.Context, in endInput) (api.Target, error) {
 	return api.Target{Session: s.ID}, err
 }
 
-func (k *Kit) stopSession(ctx context.Context, in endInput, kill bool) (Result, error) {
-	target, err := k.toEnd(ctx, in)
+type stopInput struct {
+	endInput
+	Tree bool `json:"tree,omitempty" jsonschema:"Also end the sessions that it started, and theirs."`
+}
+
+func (k *Kit) stopSession(ctx context.Context, in stopInput, kill bool) (Result, error) {
+	target, err := k.toEnd(ctx, in.endInput)
+	if err == nil && in.Tree && !in.Self {
+		err = k.checkNotAbove(ctx, target)
+	}
 	if err != nil {
 		return Result{}, err
 	}
-	return briefly(call(ctx, k, api.StopSession, api.StopRequest{Target: target, Kill: kill}))
+	return briefly(call(ctx, k, api.StopSession, api.StopRequest{Target: target, Kill: kill, Tree: in.Tree}))
+}
+
+// checkNotAbove refuses a session that the caller descends from.
+func (k *Kit) checkNotAbove(ctx context.Context, target api.Target) error {
+	s, err := k.self(ctx)
+	for err == nil && s.Parent != "" {
+		if s.Parent == target.Session {
+			return fmt.Errorf("your own session is in the tree of %s. If the user asked you to end it, set confirm_self", s.Parent)
+		}
+		s, err = callRetrying(ctx, k, api.GetSession, api.Target{Session: s.Parent})
+	}
+	if api.CodeOf(err) == api.NotFound { // an ancestor was deleted
+		return nil
+	}
+	return err
 }
 
 type deleteInput struct {

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"construct/harness"
 	"construct/internal/api"
 )
 
@@ -64,15 +65,20 @@ func TestNothingThatActsIsPreAllowed(t *testing.T) {
 }
 
 func TestWrongArgumentsAreExplained(t *testing.T) {
+	type input struct {
+		named
+		For []harness.State `json:"for,omitempty"`
+		timeoutInput
+	}
 	for arguments, says := range map[string]string{
 		``:                                       "session_id",
 		`[1]`:                                    "not one JSON object",
 		`{"session_id":null}`:                    "session_id",
-		`{"session_id":"a","Timeout":"1s"}`:      "takes: session_id, for?, text?, timeout?",
+		`{"session_id":"a","Timeout":"1s"}`:      "takes: session_id, for?, timeout?",
 		`{"session_id":"a","for":["asleep"]}`:    "blocked",
 		`{"session_id":"a","timeout":"a while"}`: "like 90s",
 	} {
-		if _, err := Decode[waitInput]([]byte(arguments)); err == nil || !strings.Contains(err.Error(), says) {
+		if _, err := Decode[input]([]byte(arguments)); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%s: got %v; want %q", arguments, err, says)
 		}
 	}

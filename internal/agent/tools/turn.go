@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"construct/harness"
 	"construct/internal/api"
+	"construct/internal/client"
 )
 
 const (
@@ -35,7 +38,8 @@ func turnTools() []Tool {
 			(*Kit).interrupt),
 		define("agentd_wait", Reads,
 			"Wait until a session has finished its work or needs a person, and return its state and its latest "+
-				"answer or last lines. Use this instead of polling.",
+				"answer or last lines. With session_ids it waits for all of them, or with any for the first. "+
+				"Use this instead of polling.",
 			(*Kit).wait),
 		define("agentd_run", Changes,
 			"Give one task to another agent and wait for its one answer, as for a review or a second opinion. It "+
@@ -94,9 +98,12 @@ func (p timeoutInput) limit(ctx context.Context) (context.Context, context.Cance
 }
 
 type waitInput struct {
-	named
-	For  []harness.State `json:"for,omitempty" jsonschema:"The states to wait for. Default: blocked, idle, done or errored."`
-	Text string          `json:"text,omitempty" jsonschema:"Wait for output that matches this regular expression."`
+	Session  string          `json:"session_id,omitempty" jsonschema:"The session's id, a unique prefix of it, or its title."`
+	Sessions []string        `json:"session_ids,omitempty" jsonschema:"Several sessions, in place of session_id."`
+	Any      bool            `json:"any,omitempty" jsonschema:"Return when the first of them is as asked."`
+	All      bool            `json:"all,omitempty" jsonschema:"Return when each of them has been. This is the default."`
+	For      []harness.State `json:"for,omitempty" jsonschema:"The states to wait for. Default: blocked, idle, done or errored."`
+	Text     string          `json:"text,omitempty" jsonschema:"Wait for output that matches this regular expression."`
 	timeoutInput
 }
 
@@ -112,8 +119,18 @@ type outcome struct {
 	Next      string         `json:"next,omitempty"`
 }
 
+const ownWait = "it stays busy for as long as you wait"
+
 func (k *Kit) wait(ctx context.Context, in waitInput) (Result, error) {
-	s, err := k.another(ctx, in.named, "it stays busy for as long as you wait")
+	switch {
+	case in.Any && in.All:
+		return Result{}, errors.New("set any or all, not both")
+	case len(in.Sessions) > 0:
+		return k.waitSeveral(ctx, in)
+	case in.Session == "":
+		return Result{}, errors.New("session_id is missing; give it, or session_ids")
+	}
+	s, err := k.another(ctx, named{in.Session}, ownWait)
 	if err != nil {
 		return Result{}, err
 	}
@@ -125,6 +142,58 @@ func (k *Kit) wait(ctx context.Context, in waitInput) (Result, error) {
 		return Result{}, err
 	}
 	return asJSON(k.outcome(ctx, target, err != nil))
+}
+
+// outcomes is how things stand with several sessions that were waited for.
+type outcomes struct {
+	Sessions []outcome `json:"sessions"`          // those that are as asked
+	Waiting  []brief   `json:"waiting,omitempty"` // the others
+	TimedOut bool      `json:"timed_out,omitempty"`
+	Error    string    `json:"error,omitempty"`
+}
+
+func (k *Kit) waitSeveral(ctx context.Context, in waitInput) (Result, error) {
+	if in.Session != "" {
+		in.Sessions = append([]string{in.Session}, in.Sessions...)
+	}
+	var ids []string
+	for _, ref := range in.Sessions {
+		s, err := k.another(ctx, named{ref}, ownWait)
+		if err != nil {
+			return Result{}, err
+		}
+		if !slices.Contains(ids, s.ID) {
+			ids = append(ids, s.ID)
+		}
+	}
+	c, err := k.connect(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	limited, cancel := in.limit(ctx)
+	defer cancel()
+	ready, err := client.WaitSeveral(limited, c, ids, api.WaitRequest{For: in.For, Text: in.Text}, in.Any)
+	out := outcomes{Sessions: []outcome{}, TimedOut: err != nil && limited.Err() != nil}
+	if err != nil && !out.TimedOut {
+		if len(ready) == 0 {
+			return Result{}, err
+		}
+		out.Error = err.Error()
+	}
+	for _, id := range ids {
+		one, err := k.outcome(ctx, api.Target{Session: id}, false)
+		switch {
+		case err != nil:
+			return Result{}, err
+		case slices.ContainsFunc(ready, func(s api.Session) bool { return s.ID == id }):
+			share := answerBytes / len(ready)
+			one.Answer, one.LastLines = Clip(one.Answer, share), Clip(one.LastLines, share)
+			out.Sessions = append(out.Sessions, one)
+		default:
+			out.Waiting = append(out.Waiting, one.brief)
+		}
+	}
+	return asJSON(out, nil)
 }
 
 func (k *Kit) outcome(ctx context.Context, target api.Target, timedOut bool) (outcome, error) {

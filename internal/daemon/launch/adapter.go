@@ -58,6 +58,7 @@ func find(c *config.Config, id string) (*harness.Adapter, error) {
 		}
 		ids = append(ids, a.ID)
 	}
+	ids = append(ids, slices.Sorted(maps.Keys(c.Agents))...)
 	return nil, api.Errorf(api.NotFound, "unknown harness %q; choose from %s", id, strings.Join(ids, ", "))
 }
 

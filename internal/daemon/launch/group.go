@@ -20,9 +20,14 @@ func (p Plan) checkMembers(c *config.Config, env harness.Env) error {
 	}
 	for _, arg := range p.Args {
 		name, _, _ := strings.Cut(arg, ":")
-		plan, err := Decide(c, api.CreateRequest{
+		req := api.CreateRequest{
 			Harness: name, Mode: harness.Headless, Cwd: p.Cwd, Scope: p.Scope, Gate: p.Gate, AllowAll: p.AllowAll,
-		}, env)
+		}
+		var plan Plan
+		_, err := Resolve(c, &req)
+		if err == nil {
+			plan, err = Decide(c, req, env)
+		}
 		if err == nil && !plan.Adapter.Agent {
 			err = errors.New("it is not an agent")
 		}

@@ -154,6 +154,7 @@ func Narrow(outer, inner harness.Scope) (harness.Scope, error) {
 		AddDirs:      slices.Concat(outer.AddDirs, inner.AddDirs),
 		SystemPrompt: cmp.Or(inner.SystemPrompt, outer.SystemPrompt),
 	}
+	s.WorkspaceWrite = (outer.WorkspaceWrite || inner.WorkspaceWrite) && !s.ReadOnly
 	if len(s.AllowTools) == 0 {
 		s.AllowTools = outer.AllowTools
 	}
@@ -173,6 +174,7 @@ func (p Plan) checkOptions(req api.CreateRequest) error {
 	}{
 		{req.Prompt != "" && !Driven(p.Adapter, p.Mode), harness.CanPrompt},
 		{p.Scope.ReadOnly, harness.CanReadOnly},
+		{p.Scope.WorkspaceWrite, harness.CanConfine},
 		{len(p.Scope.AllowTools) > 0, harness.CanAllowTool},
 		{len(p.Scope.DenyTools) > 0, harness.CanDenyTool},
 		{len(p.Scope.AddDirs) > 0, harness.CanAddDir},

@@ -18,6 +18,7 @@ import (
 	"construct/internal/api"
 	"construct/internal/cond"
 	"construct/internal/config"
+	"construct/internal/daemon/launch"
 	"construct/internal/daemon/problem"
 	"construct/internal/store"
 	"construct/internal/sys/git"
@@ -40,6 +41,8 @@ const trustVersion = 1
 
 type storedTrust struct {
 	Repositories map[string]repository `json:"repositories,omitempty"` // by the root of the checkout
+	// Agents holds the digest of each checkout's trusted named agents. It is replaced, never edited.
+	Agents map[string]string `json:"agents,omitempty"`
 }
 
 type repository struct {
@@ -72,7 +75,7 @@ func Open(ctx context.Context, o Options) *Service {
 	o.Problems.Add(trouble)
 	s.writer = store.NewWriter(func() error {
 		s.mu.Lock()
-		stored := storedTrust{maps.Clone(s.stored.Repositories)}
+		stored := storedTrust{maps.Clone(s.stored.Repositories), s.stored.Agents}
 		s.mu.Unlock()
 		return file.Save(stored)
 	}, func(err error) { o.Problems.Track("storing the trusted repositories", err) })
@@ -226,47 +229,60 @@ func (s *Service) trust(root string, commands config.Scripts) error {
 	return err
 }
 
-// Get returns a repository's own commands.
+// Get returns a repository's own commands and named agents.
 func (s *Service) Get(in api.TrustRequest) (api.Trust, error) {
-	_, _, t, err := s.describe(in)
+	_, t, err := s.describe(in)
 	return t, err
 }
 
-// Set trusts the commands that the user was shown, or takes the trust back.
+// Set trusts the commands and agents that the user was shown, or takes the trust back.
 func (s *Service) Set(in api.TrustRequest) (api.Trust, error) {
-	root, own, t, err := s.describe(in)
+	own, t, err := s.describe(in)
 	switch {
 	case err != nil:
 		return t, err
 	case in.Revoke:
-		own = config.Scripts{}
-	case own == config.Scripts{}:
+		own = offer{root: own.root}
+	case own.empty():
 		return t, api.Errorf(api.NotFound, "%s does not exist or sets no command, so there is nothing to trust", t.File)
 	case in.Digest != t.Digest:
 		return t, api.Errorf(api.Failure, "the commands in %s have changed since you were shown them; look again", t.File)
 	}
 	t.Trusted = !in.Revoke
-	return t, s.trust(root, own)
+	s.trustAgents(own.root, own.agents)
+	return t, s.trust(own.root, own.commands)
 }
 
-func (s *Service) describe(in api.TrustRequest) (root string, own config.Scripts, t api.Trust, err error) {
+// offer is what a checkout asks the user to trust.
+type offer struct {
+	root     string
+	commands config.Scripts
+	agents   string // their digest
+}
+
+func (o offer) empty() bool { return o == offer{root: o.root} }
+
+func (s *Service) describe(in api.TrustRequest) (own offer, t api.Trust, err error) {
 	if in.Session != "" {
 		owner, err := s.Session(in.Session)
 		if err != nil {
-			return "", own, t, err
+			return own, t, err
 		}
 		in.Dir = owner.Cwd
 	}
-	root = s.Checkout(in.Dir)
+	root := s.Checkout(in.Dir)
 	if root == "" || !filepath.IsAbs(in.Dir) {
-		return "", own, t, api.Errorf(api.Invalid, "name a session, or the absolute path of a folder in your checkout")
+		return own, t, api.Errorf(api.Invalid, "name a session, or the absolute path of a folder in your checkout")
 	}
-	own, err = config.LoadRepository(root)
+	commands, err := config.LoadRepository(root)
+	agents, digest := s.repositoryAgents(s.Config.Get(), root)
+	own = offer{root, commands, digest}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return root, own, api.Trust{
-		File: filepath.Join(root, config.RepositoryFile), Setup: own.Setup, Teardown: own.Teardown, Check: own.Check,
-		Digest:  fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", own))),
-		Trusted: own != config.Scripts{} && own == s.stored.Repositories[root].Trusted,
+	return own, api.Trust{
+		File: filepath.Join(root, config.RepositoryFile), Setup: commands.Setup, Teardown: commands.Teardown,
+		Check: commands.Check, Agents: launch.Named(agents, ""),
+		Digest:  fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q%s", commands, digest))),
+		Trusted: !own.empty() && own == offer{root, s.stored.Repositories[root].Trusted, s.stored.Agents[root]},
 	}, err
 }

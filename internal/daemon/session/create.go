@@ -42,7 +42,7 @@ func (f *Service) Run(ctx context.Context, by access.Caller, req api.RunRequest)
 }
 
 func (f *Service) create(ctx context.Context, by access.Caller, req api.CreateRequest, key string) (api.Session, error) {
-	cfg, err := f.Config.Reload()
+	cfg, err := f.SettingsIn(by, req.Cwd, req.Inherit)
 	if err != nil {
 		return api.Session{}, err
 	}
@@ -50,6 +50,10 @@ func (f *Service) create(ctx context.Context, by access.Caller, req api.CreateRe
 		return api.Session{}, err
 	}
 	req.Harness = cmp.Or(req.Harness, cfg.DefaultHarness)
+	name, err := launch.Resolve(cfg, &req)
+	if err != nil {
+		return api.Session{}, err
+	}
 	r, err := f.inherit(by, &req)
 	if err != nil {
 		return api.Session{}, err
@@ -72,13 +76,17 @@ func (f *Service) create(ctx context.Context, by access.Caller, req api.CreateRe
 	r.ID, r.Harness, r.Mode, r.Cwd, r.Scope, r.Model = newID(8), req.Harness, plan.Mode, plan.Cwd, plan.Scope, plan.Model
 	r.Title, r.Named, r.Group = cmp.Or(req.Title, defaultTitle(plan, req.Prompt)), req.Title != "", req.Group
 	r.Recipe, r.Size, r.Once, r.RunKey, r.Timeout = plan.Recipe, req.Size, req.Once, key, req.Timeout
+	r.NamedAgent = name
+	if name != "" && r.Title == a.ID && !r.Named {
+		r.Title = name
+	}
 	r.Rooms = Rooms{req.Room, req.Also, req.Autonomy}
 	if !by.Agent && a.AutoApproveVar != "" && inherited.Merge(req.Env...).Get(a.AutoApproveVar) == "1" {
 		r.ApprovalMode = api.AlwaysApprove
 	}
 	var worktree *WorktreeRequest
 	if req.Worktree || req.Branch != "" || req.Base != "" {
-		worktree = &WorktreeRequest{Cwd: r.Cwd, Branch: req.Branch, Name: r.Harness + "-" + r.ID}
+		worktree = &WorktreeRequest{Cwd: r.Cwd, Branch: req.Branch, Name: cmp.Or(name, r.Harness) + "-" + r.ID}
 		if req.Title != "" || strings.TrimSpace(req.Prompt) != "" {
 			worktree.Name = r.Title
 		}
@@ -123,6 +131,7 @@ func (f *Service) Fork(ctx context.Context, by access.Caller, req api.RestartReq
 		r.ID, r.Harness, r.Mode, r.Cwd, r.Scope, r.Model = newID(8), s.Harness, s.Mode, s.Cwd, s.Scope, s.Recipe.Model
 		r.Title, r.Named, r.Group = clip(s.Title, api.MaxName-7)+" (fork)", true, s.Group
 		r.Recipe, r.Size, r.Rooms, r.Depth, r.ForkedFrom = s.Recipe, s.Size, s.Rooms, max(r.Depth, s.Depth), s.ID
+		r.NamedAgent = s.NamedAgent
 		if s.Turn > 0 || s.ForkedFrom != "" {
 			r.ForkOf = cmp.Or(s.ForkOf, s.ProviderSessionID)
 		}

@@ -3,9 +3,12 @@ package session
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"construct/harness"
@@ -162,8 +165,29 @@ func (f *Service) Stop(ctx context.Context, by access.Caller, req api.StopReques
 	if req.Kill {
 		how.Detail = "killed"
 	}
-	err = s.stop(context.WithoutCancel(ctx), how, !req.Kill)
+	if req.Tree {
+		err = s.stopWithChildren(context.WithoutCancel(ctx), by, how, !req.Kill)
+	} else {
+		err = s.stop(context.WithoutCancel(ctx), how, !req.Kill)
+	}
 	return s.snapshot(), err
+}
+
+// stopWithChildren ends a session before it looks for its children, so that it cannot start another meanwhile.
+// One that cannot be ended does not spare the rest.
+func (s *Session) stopWithChildren(ctx context.Context, by access.Caller, how ending, polite bool) error {
+	own := s.checkScope(by)
+	if own == nil {
+		own = s.stop(ctx, how, polite)
+	}
+	children := slices.DeleteFunc(s.service.all(), func(c *Session) bool { return c.Parent != s.ID || c.Native })
+	failures := make([]error, len(children))
+	var all sync.WaitGroup
+	for i, c := range children {
+		all.Go(func() { failures[i] = c.stopWithChildren(ctx, by, how, polite) })
+	}
+	all.Wait()
+	return errors.Join(own, errors.Join(failures...))
 }
 
 func (s *Session) stop(ctx context.Context, how ending, polite bool) error {

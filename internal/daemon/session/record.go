@@ -42,9 +42,10 @@ type record struct {
 	Inherited    gating           `json:"inherited,omitzero"` // from the agents above it
 
 	// How to start it.
-	Recipe   launch.Recipe   `json:"recipe"`
-	Cwd      string          `json:"cwd"`
-	Worktree *storedWorktree `json:"worktree,omitempty"`
+	NamedAgent string          `json:"named_agent,omitempty"`
+	Recipe     launch.Recipe   `json:"recipe"`
+	Cwd        string          `json:"cwd"`
+	Worktree   *storedWorktree `json:"worktree,omitempty"`
 	// Removed is the worktree that it had until that was merged. Starting it again makes a new one in the same place.
 	Removed *removedWorktree `json:"removed_worktree,omitempty"`
 	Size    api.Size         `json:"size"`
@@ -110,7 +111,7 @@ func (s *Session) view() api.Session {
 		ID: s.ID, Title: s.Title, Harness: s.Harness, Mode: s.Mode, CreatedAt: s.CreatedAt,
 		State: s.State, Detail: s.Detail, StateSince: s.StateSince, PID: s.pid, ExitCode: s.ExitCode,
 		Cwd: s.Cwd, Worktree: (*api.Worktree)(s.Worktree), Group: s.Group, Pinned: s.Pinned, Archived: s.Archived,
-		Parent: s.Parent, Native: s.Native, ForkedFrom: s.ForkedFrom, Agent: s.Agent,
+		Parent: s.Parent, Native: s.Native, ForkedFrom: s.ForkedFrom, Agent: s.Agent, NamedAgent: s.NamedAgent,
 		ApprovalMode: s.ApprovalMode, GatedBy: s.GatedBy, Scope: s.Scope,
 		Model: s.Model, Context: s.Context, Usage: s.Usage, ProviderSessionID: s.ProviderSessionID, Lineage: s.Lineage,
 		Turn: s.Turn, Unseen: s.Unseen, OlderRelease: s.OlderRelease && s.Alive, Queued: len(s.Queue), Held: s.held,

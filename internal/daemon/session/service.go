@@ -74,6 +74,12 @@ type Prompts interface {
 	BeforePrompt(session, prompt string) (text string, delivered func())
 }
 
+// Repositories knows the named agents of each checkout.
+type Repositories interface {
+	// WithAgents returns the settings with the agents of the repository that a folder is in.
+	WithAgents(c *config.Config, dir string) *config.Config
+}
+
 // WorktreeRequest describes the worktree that a session needs.
 type WorktreeRequest struct {
 	Session  string
@@ -102,10 +108,11 @@ type Options struct {
 
 // Peers are the services that also depend on this one, and so are made after it.
 type Peers struct {
-	Approvals Approvals
-	Clients   Clients
-	Worktrees Worktrees
-	Prompts   Prompts
+	Approvals    Approvals
+	Clients      Clients
+	Worktrees    Worktrees
+	Prompts      Prompts
+	Repositories Repositories
 }
 
 // Service is every session of one daemon. Its methods may be called from any goroutine.

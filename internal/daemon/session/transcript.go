@@ -64,7 +64,8 @@ func (s *Session) addEvent(r harness.Record) {
 			s.RoomTurn = turn
 		}
 		c.awaited = ""
-	case r.Type == harness.Message && r.Role == harness.User && s.Title == s.Harness && s.adapter.Agent && !ownPrompt(r.Text):
+	case r.Type == harness.Message && r.Role == harness.User && s.Title == cmp.Or(s.NamedAgent, s.Harness) &&
+		s.adapter.Agent && !ownPrompt(r.Text):
 		s.retitle(r.Text)
 	case r.Type == harness.BrowserPreview:
 		preview := api.Signal{Kind: api.PreviewSignal, Session: s.ID, Title: r.Text, Text: r.URL, Image: r.Image}

@@ -14,7 +14,7 @@ import (
 
 // forAgents are the operations that an agent outside any session may call. It is spelled out here, and not read from
 // the declarations, so that opening a new operation to agents is a decision that shows in two places.
-var forAgents = strings.Fields(`daemon.status harness.list events search
+var forAgents = strings.Fields(`daemon.status harness.list agent.list events search
 	session.create session.run session.list session.get session.edit session.move session.stop session.restart
 	session.fork session.delete session.prune session.explain session.scrollback session.send session.keys
 	session.interrupt session.result session.wait session.output approval.list approval.ask

@@ -27,7 +27,7 @@ type attempt struct {
 }
 
 // neverStores are the operations that change neither git nor the disk, or only through an operation below.
-var neverStores = strings.Fields(`daemon.status daemon.stop daemon.restart harness.list session.list session.get
+var neverStores = strings.Fields(`daemon.status daemon.stop daemon.restart harness.list agent.list session.list session.get
 	session.explain session.scrollback session.keys session.result session.wait session.output events search
 	approval.list approval.settle client.attach client.watch client.view client.show pane.focus
 	self.identity self.setup self.orders widget.watch worktree.diff loop.list

@@ -22,8 +22,13 @@ func act[In, Out any](
 }
 
 func (a *app) manageCommands() []*cobra.Command {
-	stop := func(kill bool) func(api.Target, []string) api.StopRequest {
-		return func(t api.Target, _ []string) api.StopRequest { return api.StopRequest{Target: t, Kill: kill} }
+	stop := func(use, short string, kill bool) *cobra.Command {
+		var tree bool
+		cmd := act(a, use, short, api.StopSession, func(t api.Target, _ []string) api.StopRequest {
+			return api.StopRequest{Target: t, Kill: kill, Tree: tree}
+		})
+		cmd.Flags().BoolVar(&tree, "tree", false, "also end the sessions that it started, and theirs")
+		return cmd
 	}
 	edit := func(req api.EditRequest) func(api.Target, []string) api.EditRequest {
 		return func(t api.Target, _ []string) api.EditRequest {
@@ -42,8 +47,8 @@ func (a *app) manageCommands() []*cobra.Command {
 	remove.Flags().BoolVar(&force, "force", false, "even if work in its worktree would be lost")
 
 	return []*cobra.Command{
-		act(a, "stop SESSION", "End a session's processes politely; its record stays", api.StopSession, stop(false)),
-		act(a, "kill SESSION", "End a session's processes at once; its record stays", api.StopSession, stop(true)),
+		stop("stop SESSION", "End a session's processes politely; its record stays", false),
+		stop("kill SESSION", "End a session's processes at once; its record stays", true),
 		act(a, "restart SESSION", "Start a session again; an agent resumes its conversation", api.RestartSession,
 			func(t api.Target, _ []string) api.RestartRequest {
 				return api.RestartRequest{Target: t, Inherit: os.Environ()}

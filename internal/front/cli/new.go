@@ -11,6 +11,8 @@ import (
 	"construct/internal/api"
 	"construct/internal/config"
 	"construct/internal/daemon/launch"
+	"construct/internal/sys/paths"
+	"construct/term"
 )
 
 func (a *app) newCommands() []*cobra.Command {
@@ -77,8 +79,13 @@ func completeHarnesses(_ *cobra.Command, args []string, _ string) (names []strin
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
-	for _, h := range launch.Adapters(config.Default()) {
+	dirs, _ := paths.FromEnv()
+	c, _ := config.Load(dirs) // with a mistake there, the built-in harnesses are still offered
+	for _, h := range launch.Adapters(c) {
 		names = append(names, h.ID+"\t"+h.Description)
+	}
+	for _, agent := range launch.Named(c.Agents, "") {
+		names = append(names, agent.Name+"\t"+term.Visible(agent.Description))
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -23,7 +24,7 @@ import (
 func (a *app) trustCommand() *cobra.Command {
 	var req api.TrustRequest
 	var show, yes bool
-	cmd := a.command("trust [FOLDER]", "Show the commands in a repository's .construct/config.toml, and let them run", 0,
+	cmd := a.command("trust [FOLDER]", "Show the commands and agents in a repository's .construct, and let them run", 0,
 		1, func(ctx context.Context, args []string) (err error) {
 			if req.Dir, err = filepath.Abs(strings.Join(args, "")); err != nil {
 				return err
@@ -36,6 +37,12 @@ func (a *app) trustCommand() *cobra.Command {
 			for _, c := range [][2]string{{"setup", t.Setup}, {"teardown", t.Teardown}, {"check", t.Check}} {
 				if c[1] != "" {
 					lines = append(lines, fmt.Sprintf("  %s = %q", c[0], c[1]))
+				}
+			}
+			for _, agent := range t.Agents {
+				lines = append(lines, agent.Source, "  "+cmp.Or(agent.Problem, agent.Harness+" "+agentOptions(agent)))
+				if agent.Scope.SystemPrompt != "" {
+					lines = append(lines, fmt.Sprintf("  system prompt = %q", agent.Scope.SystemPrompt))
 				}
 			}
 			if err := a.printText(strings.Join(lines, "\n")); err != nil {
@@ -53,7 +60,8 @@ func (a *app) trustCommand() *cobra.Command {
 			}
 			return a.printText(when(!t.Trusted, "not ") + "trusted")
 		})
-	cmd.Long = "Show the commands in a repository's .construct/config.toml, and let them run until they change.\n" +
+	cmd.Long = "Show the commands in a repository's .construct/config.toml and the agents in its .construct/agents,\n" +
+		"and let them run until they change. " +
 		"On a terminal it asks first."
 	f := cmd.Flags()
 	f.StringVar(&req.Session, "session", "", "the repository of this `session`, which may be on another host")

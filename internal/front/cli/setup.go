@@ -18,10 +18,10 @@ import (
 	"construct/internal/sys/paths"
 )
 
-// setupCommands say what is installed and configured. None starts the daemon.
+// setupCommands say what is installed and configured. Only `agents` starts the daemon.
 func (a *app) setupCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.harnessesCommand(), a.profilesCommand(), a.pathsCommand(),
+		a.harnessesCommand(), a.agentsCommand(), a.profilesCommand(), a.pathsCommand(),
 		a.command("version", "Print the version and the commit", 0, 0, func(context.Context, []string) error {
 			return a.printText("construct " + api.Version())
 		}),

@@ -3,12 +3,15 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"construct/harness"
 	"construct/internal/api"
+	"construct/internal/client"
 )
 
 func (a *app) talkCommands() []*cobra.Command {
@@ -92,12 +95,15 @@ func (a *app) waitCommand() *cobra.Command {
 	var req api.WaitRequest
 	var states []string
 	var limit api.Duration
-	var asJSON bool
-	cmd := a.command("wait SESSION", "Wait for a state or some output, and print the state", 1, 1,
+	var asJSON, first, all bool
+	cmd := a.command("wait SESSION…", "Wait for a state or some output, and print the state", 1, -1,
 		func(ctx context.Context, args []string) error {
 			req.Session = args[0]
 			for _, state := range states {
 				req.For = append(req.For, harness.State(state))
+			}
+			if len(args) > 1 || first || all {
+				return within(ctx, limit, func(ctx context.Context) error { return a.waitSeveral(ctx, args, req, first, asJSON) })
 			}
 			return a.waitFor(ctx, req.Session, limit, func(ctx context.Context) error {
 				s, err := callRetrying(ctx, a, api.Wait, req)
@@ -112,6 +118,28 @@ func (a *app) waitCommand() *cobra.Command {
 		})
 	cmd.Flags().StringSliceVar(&states, "for", nil, "the `states` to wait for; by default blocked, idle, done or errored")
 	cmd.Flags().StringVar(&req.Text, "text", "", "wait for output that matches this `regexp`")
+	cmd.Flags().BoolVar(&first, "any", false, "return when the first of the sessions is as asked")
+	cmd.Flags().BoolVar(&all, "all", false, "return when each of them has been; the default")
+	cmd.MarkFlagsMutuallyExclusive("any", "all")
 	durationFlag(cmd, &limit, "timeout", "give up after this long")
+	cmd.Long = `Wait for a state or some output, and print the state.
+With several sessions, --any or --all, it prints the id and the state of each that got there; --json prints an array.`
 	return jsonFlag(cmd, &asJSON)
+}
+
+// waitSeveral prints the sessions that got there, also if others did not.
+func (a *app) waitSeveral(ctx context.Context, refs []string, req api.WaitRequest, first, asJSON bool) error {
+	c, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	ready, err := client.WaitSeveral(ctx, c, refs, req, first)
+	if asJSON {
+		return errors.Join(err, a.printJSON(append([]api.Session{}, ready...)))
+	}
+	var lines []string
+	for _, s := range ready {
+		lines = append(lines, s.ID+" "+string(s.State))
+	}
+	return errors.Join(err, a.printText(strings.Join(lines, "\n")))
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 
+	"construct/harness"
 	"construct/internal/api"
 	"construct/internal/client"
 )
@@ -56,4 +57,18 @@ func search(ctx context.Context, c *client.Client, in api.SearchRequest) ([]api.
 
 func listRooms(ctx context.Context, c *client.Client, _ api.None) ([]api.Room, error) {
 	return client.CallRetrying(ctx, c, api.ListRooms, api.WhoRequest{All: true})
+}
+
+type waitRequest struct {
+	Sessions []string        `json:"sessions"`
+	Any      bool            `json:"any,omitempty"`
+	For      []harness.State `json:"for,omitempty"`
+	Text     string          `json:"text,omitempty"`
+}
+
+func waitSeveral(ctx context.Context, c *client.Client, in waitRequest) ([]api.Session, error) {
+	if len(in.Sessions) == 0 {
+		return nil, api.Errorf(api.Invalid, "name at least one session")
+	}
+	return client.WaitSeveral(ctx, c, in.Sessions, api.WaitRequest{For: in.For, Text: in.Text}, in.Any)
 }

@@ -24,6 +24,7 @@ type exchange struct {
 	req    *http.Request
 	daemon *client.Client
 	route  route
+	limit  api.Duration // on its wait; set by decode
 }
 
 // fields returns the JSON fields of a request's type. The caller's environment has no place in HTTP.
@@ -59,7 +60,7 @@ func (x *exchange) decode(in any) error {
 	if given == nil {
 		given = map[string]json.RawMessage{}
 	}
-	known := fields(reflect.TypeOf(in).Elem())
+	known := x.route.fields()
 	for name, values := range x.req.URL.Query() {
 		given[name] = literal(values[0], known[name])
 	}
@@ -75,6 +76,12 @@ func (x *exchange) decode(in any) error {
 		if given[name] == nil || string(given[name]) == "null" {
 			return api.Errorf(api.Invalid, "the field %q is missing", name)
 		}
+	}
+	if raw := given[x.route.limit]; raw != nil {
+		if err := json.Unmarshal(raw, &x.limit); err != nil {
+			return api.Errorf(api.Invalid, "the field %q takes a duration such as 90s, 10m or 2h", x.route.limit)
+		}
+		delete(given, x.route.limit)
 	}
 	merged, err := json.Marshal(given)
 	if err == nil {

@@ -91,7 +91,7 @@ func (d *Document) describe(r route) Operation {
 	}
 	o.Responses[strconv.Itoa(r.status)] = success
 
-	free, bound := fields(r.in), r.pathFields()
+	free, bound := r.fields(), r.pathFields()
 	for _, name := range slices.Sorted(maps.Keys(bound)) {
 		o.Parameters = append(o.Parameters, Parameter{Name: name, In: "path", Required: true, Schema: &schema{Type: "string"}})
 		delete(free, bound[name])

@@ -2,10 +2,12 @@ package web
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"reflect"
 	"regexp"
 	"strings"
+	"time"
 
 	"construct/internal/api"
 	"construct/internal/client"
@@ -18,6 +20,7 @@ type route struct {
 	status                int
 	streams               bool
 	required              []string
+	limit                 string // the field that bounds its wait, if it waits
 	serve                 func(*exchange) error
 }
 
@@ -26,6 +29,7 @@ func routes() []route {
 	return []route{
 		op("GET /v1/status", api.DaemonStatus),
 		op("GET /v1/harnesses", api.ListHarnesses),
+		op("GET /v1/agents", api.ListAgents),
 		feed("GET /v1/fleet", "Follow the sessions and approvals: everything, then what changes", followFleet),
 		op("GET /v1/sessions", api.ListSessions),
 		op("POST /v1/sessions", api.CreateSession).needs("harness").creates(),
@@ -40,8 +44,9 @@ func routes() []route {
 		op("POST "+session+"/fork", api.ForkSession).creates(),
 		op("POST "+session+"/move", api.MoveSession).needs("up"),
 		op("PUT "+session+"/approval-mode", api.SetApprovalMode).needs("mode"),
-		op("GET "+session+"/wait", api.Wait),
-		op("GET "+session+"/result", api.GetResult),
+		op("GET "+session+"/wait", api.Wait).waits("timeout"),
+		call("GET /v1/wait", "Wait for all of several sessions, or for any", waitSeveral).needs("sessions").waits("timeout"),
+		op("GET "+session+"/result", api.GetResult).waits("timeout"),
 		op("GET "+session+"/output", api.Output),
 		op("GET "+session+"/explain", api.Explain),
 		feed("GET "+session+"/events", "Follow the transcript, from Last-Event-ID if that is sent", followEvents),
@@ -59,10 +64,10 @@ func routes() []route {
 		op("POST "+session+"/review/send", api.SendComments),
 		op("POST "+session+"/review/done", api.MarkReviewed),
 		op("POST "+session+"/review/ask", api.AskReview).needs("harness").creates(),
-		op("GET "+session+"/check", api.GetCheck),
-		op("POST "+session+"/check", api.RunCheck),
+		op("GET "+session+"/check", api.GetCheck).waits("timeout"),
+		op("POST "+session+"/check", api.RunCheck).waits("timeout"),
 		op("POST "+session+"/check/send", api.HandCheck),
-		op("GET "+session+"/land", api.AwaitLanding),
+		op("GET "+session+"/land", api.AwaitLanding).waits("timeout"),
 		op("POST "+session+"/land", api.Land),
 		op("GET "+session+"/land/preview", api.PreviewLanding),
 		op("POST "+session+"/land/resolve", api.HandConflict),
@@ -74,7 +79,7 @@ func routes() []route {
 		op("GET /v1/loops", api.ListLoops),
 		op("PATCH /v1/loops/{id}", api.UpdateLoop),
 		op("DELETE /v1/loops/{id}", api.RemoveLoop),
-		call("POST /v1/runs", api.Run.Summary, run).needs("harness", "prompt"),
+		call("POST /v1/runs", api.Run.Summary, run).needs("harness", "prompt").waits("wait_timeout"),
 		op("POST /v1/prune", api.PruneSessions),
 		call("GET /v1/search", "Search every transcript", search).needs("text"),
 		op("GET /v1/approvals", api.ListApprovals),
@@ -122,8 +127,16 @@ func call[In, Out any](pattern, summary string, fn func(context.Context, *client
 		if err := x.decode(&in); err != nil {
 			return err
 		}
-		out, err := fn(x.req.Context(), x.daemon, in)
+		ctx := x.req.Context()
+		if x.limit > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, time.Duration(x.limit))
+			defer cancel()
+		}
+		out, err := fn(ctx, x.daemon, in)
 		switch {
+		case x.limit > 0 && errors.Is(err, context.DeadlineExceeded):
+			err = api.Errorf(api.TimedOut, "timed out after %v; the work goes on", time.Duration(x.limit))
 		case err != nil:
 		case x.route.status == http.StatusNoContent:
 			x.w.WriteHeader(x.route.status)
@@ -161,6 +174,21 @@ func feed[In, Item any](pattern, summary string, open func(*exchange, In) (sourc
 func (r route) needs(fields ...string) route {
 	r.required = fields
 	return r
+}
+
+// waits gives a route a field that ends its wait with a timeout.
+func (r route) waits(field string) route {
+	r.limit = field
+	return r
+}
+
+// fields returns what a request to the route may hold.
+func (r route) fields() map[string]reflect.Type {
+	all := fields(r.in)
+	if r.limit != "" {
+		all[r.limit] = reflect.TypeFor[api.Duration]()
+	}
+	return all
 }
 
 func (r route) creates() route {
