@@ -1,4 +1,4 @@
-// Package browser drives one tab of a headless Chrome or Chromium, in a profile of its own that is removed on closing.
+// Package browser drives a headless Chrome or Chromium, in a profile of its own that is removed on closing.
 package browser
 
 import (
@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 )
@@ -36,8 +36,12 @@ var errNoPage = errors.New("no page is open; call browser_open first")
 // Browser is started by the first Open, and again if it has died. The zero value is ready; actions take turns.
 type Browser struct {
 	mu   sync.Mutex
-	tab  context.Context
+	tab  context.Context // the one that actions go to: the last of tabs
+	tabs []openTab       // the first is the browser's own, and each of the others was opened by a page
 	stop func()
+
+	console console
+	opening atomic.Bool // a page has asked for a new tab, which is not in tabs yet
 }
 
 // find returns the path of the browser.
@@ -53,7 +57,7 @@ func find() (string, error) {
 	return "", errors.New("no browser: neither chromium nor google-chrome is on PATH; ask the user to install one")
 }
 
-func (b *Browser) running() bool { return b.tab != nil && b.tab.Err() == nil }
+func (b *Browser) running() bool { return b.tab != nil && b.tabs[0].ctx.Err() == nil }
 
 func (b *Browser) start(ctx context.Context, home string) error {
 	b.close()
@@ -80,15 +84,8 @@ func (b *Browser) start(ctx context.Context, home string) error {
 	ctx, done := context.WithTimeout(ctx, Timeout)
 	defer done()
 	defer context.AfterFunc(ctx, cancel)()
-	err = chromedp.Listen(tab, func(event any) {
-		if dialog, ok := event.(*page.EventJavascriptDialogOpening); ok {
-			// An open dialog stalls every command. Should the answer fail, the stalled command reports it.
-			accept := dialog.Type == page.DialogTypeBeforeunload
-			go func() {
-				_, _ = chromedp.Call(tab, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: accept})
-			}()
-		}
-	})
+	b.tabs = []openTab{{tab, func() {}}}
+	err = chromedp.Listen(tab, b.listener(&tab))
 	if err == nil {
 		err = chromedp.Do(tab, chromedp.EmulateViewport(width, height))
 	}
@@ -108,14 +105,14 @@ func (b *Browser) Close() {
 
 func (b *Browser) close() {
 	if b.running() {
-		ctx, cancel := context.WithTimeout(b.tab, tidyTime)
+		ctx, cancel := context.WithTimeout(b.tabs[0].ctx, tidyTime)
 		defer cancel()
 		_ = chromedp.Cancel(ctx) // lets it remove its temporary files; if it will not go, stop kills it
 	}
 	if b.stop != nil {
 		b.stop()
 	}
-	b.tab, b.stop = nil, nil
+	b.tab, b.tabs, b.stop = nil, nil, nil
 }
 
 // act runs an action on the open page, until ctx is cancelled or the time is up.
@@ -125,6 +122,7 @@ func act[T any](ctx context.Context, b *Browser, action chromedp.Action[T]) (val
 	if !b.running() {
 		return value, errNoPage
 	}
+	b.followTabs()
 	limited, cancel := context.WithTimeout(b.tab, Timeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"image"
 	"image/png"
@@ -27,12 +26,14 @@ const (
 
 // Page is what is known of the open page.
 type Page struct {
-	URL       string `json:"url"`
-	Title     string `json:"title"`
-	Status    int64  `json:"status,omitempty"`
-	Text      string `json:"text,omitempty"`
-	Links     []Link `json:"links,omitempty"`
-	MoreLinks int    `json:"more_links,omitempty"` // how many were left out
+	URL           string   `json:"url"`
+	Title         string   `json:"title"`
+	Status        int64    `json:"status,omitempty"`
+	Text          string   `json:"text,omitempty"`
+	Links         []Link   `json:"links,omitempty"`
+	MoreLinks     int      `json:"more_links,omitempty"` // how many were left out
+	Frames        []Page   `json:"frames,omitempty"`
+	ConsoleErrors []string `json:"console_errors,omitempty"`
 }
 
 // Link is a link on a page.
@@ -59,10 +60,13 @@ func (b *Browser) Open(ctx context.Context, home, address string) (Page, error) 
 	if err != nil {
 		return Page{}, err
 	}
+	b.console.clear()
 	if _, err := act(ctx, b, chromedp.Steps(chromedp.Navigate(address), chromedp.Func(awaitLoad))); err != nil {
 		return Page{}, fmt.Errorf("opening %s: %w", address, err)
 	}
-	return b.where(ctx)
+	opened, err := b.where(ctx)
+	opened.ConsoleErrors = b.NewErrors()
+	return opened, err
 }
 
 // awaitLoad asks the page itself. chromedp's Navigate ends at any load, also a late one of the page before,
@@ -88,32 +92,33 @@ func (b *Browser) where(ctx context.Context) (Page, error) {
 	return act(ctx, b, chromedp.Evaluate[Page](whereScript))
 }
 
-const inspectScript = `((selector, most) => {
-	const root = selector ? document.querySelector(selector) : document.body ?? document.documentElement;
-	if (!root) throw "nothing on the page matches " + selector;
-	const links = [...root.querySelectorAll("a[href]")];
-	return {
-		...%s,
-		text: root.innerText ?? root.textContent,
-		links: links.slice(0, most).map(a => ({text: a.textContent.trim().slice(0, 80), url: String(a.href).slice(0, 500)})),
-		more_links: Math.max(links.length - most, 0),
-	};
-})(%s, %d)`
-
-// Inspect reads the page, or its first element that matches a CSS selector.
-func (b *Browser) Inspect(ctx context.Context, selector string) (Page, error) {
-	quoted, _ := json.Marshal(selector) // a string always encodes
-	return act(ctx, b, chromedp.Evaluate[Page](fmt.Sprintf(inspectScript, whereScript, quoted, maxLinks)))
-}
-
-// Eval runs a script and returns its value as JSON, or in JavaScript's words if JSON cannot hold it.
+// Eval runs a script as a browser's console would, so that it may use await and declare a name again. It returns the
+// value as JSON, or in JavaScript's words if JSON cannot hold it.
 func (b *Browser) Eval(ctx context.Context, script string) (string, error) {
-	value, err := act(ctx, b, chromedp.Evaluate[*runtime.RemoteObject](script, chromedp.EvalAwaitPromise,
-		chromedp.EvalAsValue))
-	if err != nil {
-		return "", err
-	}
-	return cmp.Or(string(value.Value), string(value.UnserializableValue), string(value.Type)), nil
+	const group = "construct"
+	return act(ctx, b, func(ctx context.Context, _ *chromedp.Target) (string, error) {
+		value, err := chromedp.Run(ctx, chromedp.Evaluate[*runtime.RemoteObject](script, func(p *runtime.EvaluateParams) {
+			p.ReplMode, p.AwaitPromise, p.UserGesture, p.ObjectGroup = new(true), new(true), new(true), group
+		}))
+		if err != nil {
+			return "", err
+		}
+		if value.ObjectID != "" { // in this mode a promise that the script ends with is not yet awaited
+			settled, err := chromedp.Call(ctx, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+				ObjectID: value.ObjectID, FunctionDeclaration: "function() { return this }",
+				AwaitPromise: new(true), ReturnByValue: new(true),
+			})
+			_, _ = chromedp.Call(ctx, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
+			switch {
+			case err != nil:
+				return "", err
+			case settled.ExceptionDetails != nil:
+				return "", &chromedp.ExceptionError{ExceptionDetails: settled.ExceptionDetails}
+			}
+			value = settled.Result
+		}
+		return cmp.Or(string(value.Value), string(value.UnserializableValue), string(value.Type)), nil
+	})
 }
 
 // Screenshot returns a PNG of the window, or of the page from its top.

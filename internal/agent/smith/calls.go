@@ -33,6 +33,9 @@ func (a *agent) runCalls(ctx context.Context, calls []llm.Call, cut bool) error 
 		if err != nil {
 			result = tools.Result{Text: strings.TrimLeft(strings.TrimRight(result.Text, "\n")+"\n"+err.Error(), "\n")}
 		}
+		if result.Note != "" {
+			result.Text += "\n\n" + result.Note
+		}
 		// Keys are removed before clipping, which could halve one.
 		result.Text = strings.ToValidUTF8(a.host.keys.Replace(result.Text), "\uFFFD")
 		if strings.TrimSpace(result.Text) == "" {

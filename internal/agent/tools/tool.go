@@ -43,6 +43,7 @@ type Call func(ctx context.Context) (Result, error)
 // Result is what a call produced.
 type Result struct {
 	Text  string
+	Note  string // what else happened, kept apart since Text may be JSON
 	PNG   []byte
 	Whole bool // it cannot be asked for again, so it is never clipped
 }

@@ -162,3 +162,59 @@ func TestBrowserPreviewReachesTheTranscriptAndThePictureTheModel(t *testing.T) {
 		t.Error("the killed session's profile is in use again")
 	}
 }
+
+func TestBrowserReadsFramesAndShadowsAndFollowsTabs(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	shop := serveShop(r, func() {})
+	otherSite := strings.Replace(shop, "127.0.0.1", "localhost", 1)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Path != "/" {
+			http.NotFound(w, request)
+			return
+		}
+		_, _ = io.WriteString(w, `<!doctype html><title>Outer</title><h1>Top</h1><img src="/lost.png">
+			<x-card><template shadowrootmode="open"><style>p {}</style><p id="deep">Shaded <slot></slot></p>
+				<p hidden>secret</p><a href="/within">Within</a></template>slotted</x-card>
+			<iframe srcdoc="<p>Same site</p>"></iframe><iframe src="`+otherSite+`"></iframe>
+			<a id="away" target="_blank" href="`+shop+`/next">Away</a>
+			<script>console.log("all well"); console.error("broken", {code: 7}); missing()</script>`)
+	}))
+	t.Cleanup(site.Close)
+	c := connectTools(r)
+	all := func(name string, arguments toolArgs) (text string) {
+		for _, part := range c.call(name, arguments, false).Content {
+			text += part.(*mcp.TextContent).Text + "\n"
+		}
+		return text
+	}
+
+	c.must("browser_open", toolArgs{"url": site.URL}, "broken {code: 7}", "missing is not defined", "lost.png")
+	page := c.must("browser_inspect", nil, `Top\nShaded slotted\nWithin`, "/within", "Same site", otherSite+"/tea", "broken")
+	if strings.Contains(page, "secret") || strings.Contains(page, "all well") || strings.Contains(page, "p {}") {
+		t.Errorf("it read too much: %s", page)
+	}
+	c.must("browser_inspect", toolArgs{"selector": "#deep"}, `"text":"Shaded slotted"`)
+	c.must("browser_inspect", toolArgs{"selector": "button"}, `"text":"Order"`)
+
+	for range 2 {
+		c.must("browser_eval", toolArgs{"expression": `const page = await fetch("/"); ({status: page.status})`}, `{"status":200}`)
+	}
+	if got := all("browser_eval", toolArgs{"expression": `console.error("again"); 1`}); got != "1\nConsole error: again\n" {
+		t.Errorf("a new error was reported as %q", got)
+	}
+	c.refused("browser_eval", toolArgs{"expression": `Promise.reject(new Error("no"))`}, "threw Error: no")
+
+	mustSay(t, all("browser_eval", toolArgs{"expression": `document.querySelector("#away").click()`}), "another tab", "Café")
+	c.must("browser_inspect", nil, shop+"/next", "Menu")
+	c.call("browser_screenshot", nil, false)
+	c.must("browser_eval", toolArgs{"expression": `setTimeout(close, 100)`})
+	rig.Await(t, "the first tab", func() (bool, string) {
+		result, err := c.CallTool(t.Context(), &mcp.CallToolParams{Name: "browser_inspect"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		text := result.Content[0].(*mcp.TextContent).Text
+		return strings.Contains(text, `"title":"Outer"`), text
+	})
+}

@@ -78,6 +78,9 @@ func reply(result tools.Result, err error) *mcp.CallToolResult {
 		result = tools.Result{Text: err.Error()}
 	}
 	content := []mcp.Content{&mcp.TextContent{Text: result.Within(tools.MaxOutput)}}
+	if result.Note != "" {
+		content = append(content, &mcp.TextContent{Text: result.Note})
+	}
 	if result.PNG != nil {
 		content = append(content, &mcp.ImageContent{Data: result.PNG, MIMEType: "image/png"})
 	}
