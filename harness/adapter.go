@@ -121,6 +121,8 @@ type Adapter struct {
 	Login func(ctx context.Context, spec Spec) (login Login, known bool)
 	// PermissionRules reads the rules in the CLI's own settings, for `construct rules import`. It may be nil.
 	PermissionRules func(Spec) ([]PermissionRules, error)
+	// SettingsFiles lists where a user may have configured hooks and MCP servers. It may be nil.
+	SettingsFiles func(spec Spec, project string) []string
 	// Rooms says how the CLI takes part in rooms through its hooks. It may be nil.
 	Rooms *Rooms
 

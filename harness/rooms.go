@@ -17,8 +17,6 @@ type Rooms struct {
 	Hooks []RoomHook
 	// Needs lists the moments that need a hook outside construct.
 	Needs []Moment
-	// SettingsFiles lists where a user may have configured those hooks, and construct's MCP server.
-	SettingsFiles func(spec Spec, project string) []string
 	// SharedProcess says that one process may serve many agents, so a resumed conversation replaces no other.
 	SharedProcess bool
 	// InboxVar is the variable in which the CLI gives its hooks a socket on which a message wakes it.

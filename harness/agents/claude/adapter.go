@@ -36,6 +36,7 @@ var Adapter = &harness.Adapter{
 	Login:           login,
 	PermissionRules: permissionRules,
 	Rooms:           rooms,
+	SettingsFiles:   settingsFiles,
 	TUI:             interactive,
 	Run:             headless,
 	Tools:           toolset.Names(),

@@ -16,21 +16,22 @@ import (
 
 // Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
-	ID:           "codex",
-	Description:  "OpenAI Codex",
-	Binary:       "codex",
-	InstallPath:  "/@openai/codex/",
-	InstallHint:  "npm install -g @openai/codex",
-	AccountVar:   "CODEX_HOME",
-	Verified:     true,
-	LocationVars: []string{"CODEX_SQLITE_HOME"},
-	Agent:        true,
-	Markers:      []string{"CODEX_THREAD_ID", "CODEX_SANDBOX*"},
-	CallHook:     callHook,
-	Login:        login,
-	Rooms:        rooms,
-	TUI:          interactive,
-	Run:          headless,
+	ID:            "codex",
+	Description:   "OpenAI Codex",
+	Binary:        "codex",
+	InstallPath:   "/@openai/codex/",
+	InstallHint:   "npm install -g @openai/codex",
+	AccountVar:    "CODEX_HOME",
+	Verified:      true,
+	LocationVars:  []string{"CODEX_SQLITE_HOME"},
+	Agent:         true,
+	Markers:       []string{"CODEX_THREAD_ID", "CODEX_SANDBOX*"},
+	CallHook:      callHook,
+	Login:         login,
+	Rooms:         rooms,
+	SettingsFiles: settingsFiles,
+	TUI:           interactive,
+	Run:           headless,
 }
 
 var headless = &harness.Run{

@@ -37,6 +37,9 @@ var Adapter = &harness.Adapter{
 	TUI:         interactive,
 	Run:         headless,
 	Tools:       toolset.Names(),
+	SettingsFiles: func(spec harness.Spec, project string) []string {
+		return []string{home(spec) + "/settings.json", project + "/.gemini/settings.json"}
+	},
 }
 
 var toolset = cmdline.Toolset{

@@ -33,6 +33,9 @@ var Adapter = &harness.Adapter{
 	TUI:         interactive,
 	Run:         headless,
 	Tools:       toolset.Names(),
+	SettingsFiles: func(spec harness.Spec, project string) []string {
+		return append(files.Glob(home(spec), "hooks/*.json"), home(spec)+"/config.toml", project+"/.grok/config.toml")
+	},
 }
 
 var toolset = cmdline.Toolset{

@@ -16,14 +16,15 @@ import (
 
 // Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
-	ID:           "hermes",
-	Description:  "Hermes Agent",
-	Binary:       "hermes",
-	InstallHint:  "run the Hermes Agent installer, which puts hermes in ~/.local/bin",
-	AccountVar:   "HERMES_HOME",
-	LocationVars: []string{"CONSTRUCT_HERMES_HOME"},
-	Agent:        true,
-	Rooms:        rooms,
+	ID:            "hermes",
+	Description:   "Hermes Agent",
+	Binary:        "hermes",
+	InstallHint:   "run the Hermes Agent installer, which puts hermes in ~/.local/bin",
+	AccountVar:    "HERMES_HOME",
+	LocationVars:  []string{"CONSTRUCT_HERMES_HOME"},
+	Agent:         true,
+	Rooms:         rooms,
+	SettingsFiles: settingsFiles,
 	Environ: func(env, _ harness.Env) harness.Env {
 		if home := env.Get("CONSTRUCT_HERMES_HOME"); home != "" {
 			return env.With("HERMES_HOME", home)

@@ -16,6 +16,9 @@ var rooms = &harness.Rooms{
 			return stdio.JSON(map[string]string{"action": "continue", "message": line})
 		}},
 	},
-	Needs:         []harness.Moment{harness.AtStart, harness.AtEnd, harness.AtPrompt, harness.AtStop},
-	SettingsFiles: func(spec harness.Spec, _ string) []string { return []string{home(spec) + "/config.yaml"} },
+	Needs: []harness.Moment{harness.AtStart, harness.AtEnd, harness.AtPrompt, harness.AtStop},
+}
+
+func settingsFiles(spec harness.Spec, _ string) []string {
+	return []string{home(spec) + "/config.yaml"}
 }

@@ -34,6 +34,11 @@ var Adapter = &harness.Adapter{
 	TUI:         interactive,
 	Run:         headless,
 	Tools:       toolset.Names(),
+	SettingsFiles: func(spec harness.Spec, project string) []string {
+		return []string{
+			home(spec) + "/config.toml", home(spec) + "/mcp.json", project + "/.kimi-code/mcp.json", project + "/.mcp.json",
+		}
+	},
 }
 
 var toolset = cmdline.Toolset{

@@ -33,6 +33,9 @@ var Adapter = &harness.Adapter{
 	TUI:          interactive,
 	Run:          headless,
 	Tools:        toolset.Names(),
+	SettingsFiles: func(spec harness.Spec, project string) []string {
+		return append(files.Glob(configHome(spec), "opencode.json*"), files.Glob(project, "opencode.json*")...)
+	},
 }
 
 var toolset = cmdline.Toolset{

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -129,4 +130,9 @@ func denials(scope harness.Scope) configTable {
 		}
 	}
 	return rules
+}
+
+// configHome is the folder of the user's own configuration.
+func configHome(spec harness.Spec) string {
+	return filepath.Join(files.Home(spec, "XDG_CONFIG_HOME", ".config"), "opencode")
 }

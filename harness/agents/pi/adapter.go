@@ -33,6 +33,9 @@ var Adapter = &harness.Adapter{
 	TUI:          interactive,
 	Run:          headless,
 	Tools:        toolset.Names(),
+	SettingsFiles: func(spec harness.Spec, project string) []string {
+		return []string{home(spec) + "/mcp.json", project + "/.pi/mcp.json"}
+	},
 }
 
 var toolset = cmdline.Toolset{

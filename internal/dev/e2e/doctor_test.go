@@ -127,3 +127,22 @@ func TestDoctorSaysWhenAKeyReplacesClaudesSubscription(t *testing.T) {
 	r.Setenv("ANTHROPIC_API_KEY", "")
 	expectFinding(t, examine(r, 0, "claude")["claude login"], doctor.OK, "claude.ai")
 }
+
+func TestDoctorNamesSettingsWhoseProgramIsGone(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	gone, present := filepath.Join(r.Home, "old/construct"), r.Write(filepath.Join(r.Home, "new place/construct"), "#!/bin/sh\n")
+	claude := r.Write(filepath.Join(r.Home, ".claude/settings.json"), `{"hooks": {
+		"Stop": [{"hooks": [{"type": "command", "command": "A=b '`+gone+`' hook"}]}],
+		"SessionEnd": [{"hooks": [{"command": "'`+present+`' hook"}, {"command": "$CLAUDE_PROJECT_DIR/mine.sh"}]}]}}`)
+	r.Write(filepath.Join(r.Home, ".codex/config.toml"), "[mcp_servers.construct]\ncommand = '~/old/construct'\nargs = ['mcp']")
+	r.Write(filepath.Join(r.Home, ".gemini/settings.json"), `{"mcpServers": {"construct": {"command": "`+present+`"}}}`)
+	r.Write("opencode.jsonc", `{"mcp": {"fleet": {"command": ["construct", "mcp"]}}} // not on this PATH`)
+	found := examine(r, 0)
+	expectFinding(t, found["settings: claude"], doctor.Warning, "gone: hooks.Stop in "+claude+" runs "+gone)
+	expectFinding(t, found["settings: codex"], doctor.Warning, "mcp_servers.construct")
+	expectFinding(t, found["settings: opencode"], doctor.Warning, "mcp.fleet")
+	if _, named := found["settings: gemini"]; named || strings.Contains(found["settings: claude"].Message, "SessionEnd") {
+		t.Errorf("a program that is there was named: %+v", found)
+	}
+}

@@ -2,17 +2,12 @@ package doctor
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/pelletier/go-toml/v2"
-	"go.yaml.in/yaml/v3"
 
 	"construct/harness"
 	"construct/harness/catalog"
@@ -20,7 +15,6 @@ import (
 	"construct/internal/client"
 	"construct/internal/daemon/room"
 	"construct/internal/sys/git"
-	"construct/internal/sys/textfile"
 )
 
 // checkRooms says which rooms this folder has, which CLIs are wired to them outside construct, and which leases are
@@ -51,18 +45,13 @@ type agentSettings struct {
 // checkWiring says whether a CLI's own settings run construct's hooks and tools.
 func checkWiring(o Options, a *harness.Adapter) Finding {
 	project := git.Locate(o.Cwd).Root
-	const maxSettings = 16 << 20
 	runsHook := regexp.MustCompile(`construct['"]? hook\b`)
 	runsTools := regexp.MustCompile(`args:\[(__)?mcp\] .*command:(.*/)?construct\b`)
-	decoders := map[string]func([]byte, any) error{
-		".json": json.Unmarshal, ".toml": toml.Unmarshal, ".yaml": yaml.Unmarshal,
-	}
 	var tools bool
 	var hooked []string
-	for _, file := range a.Rooms.SettingsFiles(harness.Spec{Env: o.Env, Cwd: o.Cwd}, project) {
+	for _, file := range a.SettingsFiles(harness.Spec{Env: o.Env, Cwd: o.Cwd}, project) {
 		var s agentSettings
-		text, err := textfile.Read(file, maxSettings)
-		if err != nil || decoders[filepath.Ext(file)]([]byte(text), &s) != nil {
+		if !readSettings(file, &s) {
 			continue // the CLI cannot use it either
 		}
 		for event, hooks := range s.Hooks {
