@@ -12,10 +12,16 @@ builds:
     flags: [-trimpath]
     ldflags:
       - -s -w -X construct/internal/api.release={{.Version}} -X construct/internal/api.commit={{.FullCommit}}
+      # A snapshot may go without these, and then cannot update itself. A release may not.
+      - -X construct/internal/update.Key={{if .IsSnapshot}}{{envOrDefault "CONSTRUCT_RELEASE_KEY" ""}}{{else}}{{.Env.CONSTRUCT_RELEASE_KEY}}{{end}}
+      - -X construct/internal/update.Address={{if .IsSnapshot}}{{envOrDefault "CONSTRUCT_RELEASE_URL" ""}}{{else}}{{.Env.CONSTRUCT_RELEASE_URL}}{{end}}
     mod_timestamp: "{{.CommitTimestamp}}"
 
 archives:
-  - files:
+  # `construct update` finds the version and the system in this name.
+  - name_template: "construct_{{.Version}}_{{.Os}}_{{.Arch}}"
+    formats: [tar.gz]
+    files:
       - README.md
       - docs/*
       - {src: .tools/manual/man/*, dst: man, strip_parent: true}
@@ -38,6 +44,13 @@ nfpms:
 
 checksum:
   name_template: checksums.txt
+
+signs:
+  - artifacts: checksum
+    cmd: minisign
+    args: [-S, -s, "{{.Env.MINISIGN_SECRET_KEY_FILE}}", -m, "${artifact}", -x, "${signature}", -t, "construct {{.Version}}"]
+    signature: "${artifact}.minisig"
+    stdin: '{{envOrDefault "MINISIGN_PASSWORD" ""}}'
 
 changelog:
   disable: true

@@ -8,6 +8,9 @@ import (
 // Set by the linker in a release build.
 var release, commit string
 
+// Release is this build's release number. It is empty in a build from a clone.
+func Release() string { return release }
+
 // Version names this build: its release, if it is one, and its commit.
 func Version() string {
 	revision, changed := commit, ""

@@ -2,5 +2,5 @@ package config
 
 // Update says where releases are fetched from.
 type Update struct {
-	URL string `toml:"url"`
+	URL string `toml:"url"` // of the folder that holds the newest release's files
 }

@@ -21,7 +21,7 @@ import (
 // setupCommands say what is installed and configured. Only `agents` starts the daemon.
 func (a *app) setupCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.harnessesCommand(), a.agentsCommand(), a.profilesCommand(), a.pathsCommand(),
+		a.harnessesCommand(), a.agentsCommand(), a.profilesCommand(), a.pathsCommand(), a.updateCommand(),
 		a.command("version", "Print the version and the commit", 0, 0, func(context.Context, []string) error {
 			return a.printText("construct " + api.Version())
 		}),

@@ -32,6 +32,12 @@ func Self(d paths.Dirs) string { return filepath.Join(d.State, "bin", "construct
 // origin is a symbolic link to the path that Self was copied from.
 func origin(d paths.Dirs) string { return filepath.Join(d.State, "installed") }
 
+// Installed returns the binary that Self is a copy of, and that a restart of the daemon takes up. It is "" if none is known.
+func Installed(d paths.Dirs) string {
+	path, _ := os.Readlink(origin(d))
+	return path
+}
+
 // installRunning makes Self a copy of the running binary.
 func installRunning(d paths.Dirs) error {
 	path, err := os.Executable()
@@ -59,7 +65,7 @@ func installRunning(d paths.Dirs) error {
 // upgrade makes Self a copy of what is now installed where it came from, if that runs. If nothing is there, as
 // after `go run`, Self stays.
 func upgrade(d paths.Dirs) error {
-	path, _ := os.Readlink(origin(d))
+	path := Installed(d)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return probe(Self(d))
 	}
