@@ -16,6 +16,7 @@ const (
 	Anywhere   Table = ""
 	InList     Table = "list"     // while the fleet list has focus
 	InApproval Table = "approval" // while an approval has focus
+	InCopyMode Table = "copy"     // while the pane is in copy mode
 )
 
 // Chord is keys pressed one after another, each in its canonical form.
@@ -47,13 +48,14 @@ func (b binding) clashes(other binding) bool {
 // Bindings turns chords into the names of commands.
 type Bindings struct {
 	Prefix Key
-	Emacs  bool // the emacs set is in use, so copy mode takes emacs keys too
+	Emacs  bool // copy mode has emacs keys
+	own    []string
 	all    []binding
 }
 
 // BindingError is a mistake in the config.
 type BindingError struct {
-	Setting string // "keymap", "prefix" or "keys"
+	Setting string // "keymap", "copy_keys", "prefix" or "keys"
 	Key     string // for "keys", the chord as it was written
 	Problem string
 }
@@ -63,35 +65,49 @@ func (e *BindingError) Error() string { return e.Problem }
 // unbound stands for a command in the config, to give a chord back to the pane.
 const unbound = "none"
 
-// Load returns a built-in set with the user's changes. An empty set is "tmux", and an empty prefix is the set's own.
-// keys maps chords, such as "prefix x", "M-Left" or "list p", to the name of a command or "none".
-// An error is a *BindingError.
-func Load(set, prefix string, keys map[string]string) (*Bindings, error) {
-	builtin, ok := builtinSet(cmp.Or(set, "tmux"))
+// Settings are what the config says of keys.
+type Settings struct {
+	Keymap   string // "tmux" by default
+	CopyKeys string // "vi" or "emacs"; by default as the keymap suggests
+	Prefix   string // the keymap's own by default
+	// Keys maps chords, such as "prefix x", "M-Left" or "list p", to the name of a command or "none".
+	Keys map[string]string
+	Own  []string // the names of the user's own commands
+}
+
+// Load returns a built-in set with the user's changes. It leaves out those that are mistaken, and returns the first
+// of these as a *BindingError.
+func Load(s Settings) (*Bindings, error) {
+	var mistakes []error
+	refuse := func(setting, format string, args ...any) {
+		mistakes = append(mistakes, &BindingError{Setting: setting, Problem: fmt.Sprintf(format, args...)})
+	}
+	builtin, ok := builtinSet(cmp.Or(s.Keymap, "tmux"))
 	if !ok {
-		problem := fmt.Sprintf(`there is no keymap %q; use "tmux" or "emacs"`, set)
-		return nil, &BindingError{Setting: "keymap", Problem: problem}
+		refuse("keymap", `there is no keymap %q; use "tmux" or "emacs"`, s.Keymap)
+		builtin, _ = builtinSet("tmux")
 	}
-	key, err := ParseKey(cmp.Or(prefix, builtin.prefix))
-	if err != nil {
-		return nil, &BindingError{Setting: "prefix", Problem: err.Error()}
+	if !slices.Contains([]string{"", "vi", "emacs"}, s.CopyKeys) {
+		refuse("copy_keys", `there are no copy keys %q; use "vi" or "emacs"`, s.CopyKeys)
 	}
-	b := &Bindings{Prefix: key.Canonical(), Emacs: set == "emacs"}
-	if types(b.Prefix) {
-		problem := fmt.Sprintf(`with %q as the prefix you could not type it; use a key such as "C-a"`, prefix)
-		return nil, &BindingError{Setting: "prefix", Problem: problem}
+	b := &Bindings{Emacs: cmp.Or(s.CopyKeys, s.Keymap) == "emacs", own: s.Own}
+	b.Prefix, _ = ParseKey(builtin.prefix) // a test loads every set
+	switch key, err := ParseKey(cmp.Or(s.Prefix, builtin.prefix)); {
+	case err != nil:
+		refuse("prefix", "%v", err)
+	case types(key):
+		refuse("prefix", `with %q as the prefix you could not type it; use a key such as "C-a"`, s.Prefix)
+	default:
+		b.Prefix = key
 	}
-	for _, entry := range builtin.entries {
+	for _, entry := range slices.Concat(builtin.entries, copyModeKeys(b.Emacs)) {
 		next, err := b.parse(entry.chord, entry.command)
 		if err != nil {
 			panic(err) // a test loads every set
 		}
 		b.bind(next)
 	}
-	if err := b.override(keys); err != nil {
-		return nil, err
-	}
-	return b, nil
+	return b, cmp.Or(append(mistakes, b.override(s.Keys))...)
 }
 
 // types reports whether k is a plain letter, digit, space or Enter, which every pane needs.
@@ -100,21 +116,22 @@ func types(k Key) bool {
 	return plain && k.Mod&^Shift == 0
 }
 
-func (b *Bindings) override(keys map[string]string) error {
-	written := slices.Sorted(maps.Keys(keys))
-	own := make([]binding, len(written))
-	for i, chord := range written {
+// override binds the user's keys, and returns the first mistake among them.
+func (b *Bindings) override(keys map[string]string) (mistake error) {
+	var own []binding
+	var written []string // the chord of each
+	for _, chord := range slices.Sorted(maps.Keys(keys)) {
 		next, err := b.parse(chord, keys[chord])
-		if err != nil {
-			return &BindingError{"keys", chord, err.Error()}
-		}
-		for j, earlier := range own[:i] {
-			if earlier.clashes(next) && earlier.command != unbound && next.command != unbound {
-				const clash = "%q and %q begin with the same keys, so only one could be typed; change one"
-				return &BindingError{"keys", chord, fmt.Sprintf(clash, written[j], chord)}
+		for i, earlier := range own {
+			if err == nil && earlier.clashes(next) && earlier.command != unbound && next.command != unbound {
+				err = fmt.Errorf("%q and %q begin with the same keys, so only one could be typed; change one", written[i], chord)
 			}
 		}
-		own[i] = next
+		if err != nil {
+			mistake = cmp.Or[error](mistake, &BindingError{"keys", chord, err.Error()})
+			continue
+		}
+		own, written = append(own, next), append(written, chord)
 	}
 	// Unbinding comes first, so that "prefix x" = "none" leaves the user's own "prefix x y".
 	for _, unbinding := range []bool{true, false} {
@@ -124,7 +141,7 @@ func (b *Bindings) override(keys map[string]string) error {
 			}
 		}
 	}
-	return nil
+	return mistake
 }
 
 // bind puts a binding in place of any that it clashes with.
@@ -137,11 +154,11 @@ func (b *Bindings) bind(next binding) {
 
 func (b *Bindings) parse(chord, command string) (binding, error) {
 	next := binding{command: command}
-	if !isCommand(command) && command != unbound {
+	if !IsCommand(command) && !slices.Contains(b.own, command) {
 		return next, fmt.Errorf("there is no command %q; %s", command, suggestCommand(command))
 	}
 	words := strings.Fields(chord)
-	if len(words) > 1 && (Table(words[0]) == InList || Table(words[0]) == InApproval) {
+	if len(words) > 1 && slices.Contains([]Table{InList, InApproval, InCopyMode}, Table(words[0])) {
 		next.table, words = Table(words[0]), words[1:]
 	}
 	for _, word := range words {
@@ -159,7 +176,7 @@ func (b *Bindings) parse(chord, command string) (binding, error) {
 		return next, fmt.Errorf(`the chord for %q is empty; write one like "prefix x" or "M-Left"`, command)
 	case next.table != Anywhere && len(next.chord) > 1:
 		return next, fmt.Errorf("%q has too many keys; %q takes one", chord, next.table)
-	case len(next.chord) == 1 && next.chord[0] == b.Prefix:
+	case next.table == Anywhere && len(next.chord) == 1 && next.chord[0] == b.Prefix:
 		return next, fmt.Errorf(
 			`%q is the prefix, which starts other chords; add a key after it, or set another prefix`, chord)
 	}

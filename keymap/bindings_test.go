@@ -34,7 +34,7 @@ func TestBindings(t *testing.T) {
 			"C-x 2": "split-below", "C-x 3": "split-right", "C-x o": "next-pane", "C-x b": "switch-session",
 			"C-x k": "end-session", "C-x C-x": "send-prefix", "C-b": "",
 		}},
-		{name: "another prefix", prefix: "C-a", want: map[string]string{"C-a c": "new-session", "C-a C-a": "send-prefix", "C-b": ""}},
+		{name: "another prefix", prefix: "C-a", want: map[string]string{"C-a c": "new-shell", "C-a C-a": "send-prefix", "C-b": ""}},
 		{name: "a prefix that the set uses", set: "emacs", prefix: "C-b", want: map[string]string{"C-b C-b": "send-prefix"}},
 		{
 			name: "overrides",
@@ -47,7 +47,7 @@ func TestBindings(t *testing.T) {
 		{name: "a table", table: InApproval, keys: map[string]string{"approval o": "approve", "approval y": "none"}, want: map[string]string{"o": "approve", "y": "", "n": "deny"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			b, err := Load(c.set, c.prefix, c.keys)
+			b, err := Load(Settings{Keymap: c.set, Prefix: c.prefix, Keys: c.keys})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -80,7 +80,7 @@ func TestBindingMistakesNameTheirPlace(t *testing.T) {
 		{keys: map[string]string{"list a b": "zoom"}, setting: "keys", key: "list a b", says: "takes one"},
 		{keys: map[string]string{"C-b x": "zoom", "prefix x": "help"}, setting: "keys", key: "prefix x", says: "same keys"},
 	} {
-		_, err := Load(c.set, c.prefix, c.keys)
+		_, err := Load(Settings{Keymap: c.set, Prefix: c.prefix, Keys: c.keys})
 		e, ok := errors.AsType[*BindingError](err)
 		if !ok || e.Setting != c.setting || e.Key != c.key || !strings.Contains(e.Problem, c.says) {
 			t.Errorf("Load(%q, %q, %v) = %#v, want %s %q: …%s…", c.set, c.prefix, c.keys, err, c.setting, c.key, c.says)
@@ -91,10 +91,11 @@ func TestBindingMistakesNameTheirPlace(t *testing.T) {
 func TestNoBuiltinBindingHidesAnother(t *testing.T) {
 	for _, name := range []string{"tmux", "emacs"} {
 		builtin, _ := builtinSet(name)
-		b, err := Load(name, "", nil)
+		b, err := Load(Settings{Keymap: name})
 		if err != nil {
 			t.Fatal(err)
 		}
+		builtin.entries = append(builtin.entries, copyModeKeys(b.Emacs)...)
 		if len(b.all) != len(builtin.entries) {
 			t.Errorf("%s: %d of %d bindings are left", name, len(b.all), len(builtin.entries))
 		}

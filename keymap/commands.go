@@ -2,7 +2,6 @@ package keymap
 
 import (
 	_ "embed"
-	"slices"
 	"strings"
 )
 
@@ -12,10 +11,16 @@ import (
 //go:embed commands.txt
 var commandList string
 
-func isCommand(name string) bool { return slices.Contains(strings.Fields(commandList), name) }
+// IsCommand reports whether a name already has a meaning in [keys].
+func IsCommand(name string) bool {
+	return name == unbound || !strings.Contains(name, "\n") && strings.Contains("\n"+commandList, "\n"+name+"\n")
+}
 
 // suggestCommand names the commands that share the first word of a mistaken name.
 func suggestCommand(name string) string {
+	if ours := TmuxEquals[name]; ours != "" {
+		return "construct calls it " + ours
+	}
 	word, _, _ := strings.Cut(strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(name)), "-")
 	var near []string
 	for command := range strings.FieldsSeq(commandList) {
@@ -24,7 +29,7 @@ func suggestCommand(name string) string {
 		}
 	}
 	if len(near) == 0 {
-		return `the help lists them all, and "none" unbinds a chord`
+		return `the help lists them all, [commands.NAME] defines a shell command, and "none" unbinds a chord`
 	}
 	return "did you mean " + strings.Join(near, " or ") + "?"
 }

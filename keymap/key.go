@@ -21,6 +21,17 @@ var keypad = [...]rune{
 	Left, Right, Up, Down, PageUp, PageDown, Home, End, Insert, Delete,
 }
 
+// keypadLetters holds the letter after ESC O that each keypad key sends in application mode, from Keypad0 on.
+const keypadLetters = "pqrstuvwxynojmkMXl"
+
+// KeypadLetter returns the letter that a key sends after ESC O while the keypad is in application mode, or 0.
+func KeypadLetter(code rune) byte {
+	if i := int(code - Keypad0); i >= 0 && i < len(keypadLetters) {
+		return keypadLetters[i]
+	}
+	return 0
+}
+
 // Char returns the key that types r, as a terminal with no keyboard protocol reports it.
 // A control character gives the key that sends it.
 func Char(r rune) Key {

@@ -97,13 +97,11 @@ func ss3Key(p params, final byte) (Key, bool) {
 	if len(p) == 1 {
 		p = params{nil, p[0]} // the modifiers may come alone
 	}
-	switch {
+	switch i := strings.IndexByte(keypadLetters, final); {
 	case final >= 'a' && final <= 'd':
 		return Key{Code: letterCode(final - 'a' + 'A'), Mod: Ctrl}, true
-	case final == 'M':
-		return p.key(KeypadEnter), true
-	case final >= 'j' && final <= 'y': // the keypad in application mode
-		return Char(rune(final) - '@').With(p.key(0).Mod), true
+	case i >= 0:
+		return Key{Code: Keypad0 + rune(i), Text: Char(keypad[i]).Text}.With(p.key(0).Mod), true
 	}
 	code := letterCode(final)
 	return p.key(code), code != 0

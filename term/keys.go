@@ -149,6 +149,8 @@ func (t *Terminal) encodeLegacy(dst []byte, k keymap.Key) []byte {
 	switch {
 	case k.Action == keymap.Release:
 		return dst
+	case t.set.AppKeypad && k.Mod&^keymap.CapsLock == 0 && keymap.KeypadLetter(k.Code) != 0: // NumLock overrides it, as in xterm
+		return append(dst, esc, 'O', keymap.KeypadLetter(k.Code))
 	case k.Text != "":
 		return append(dst, k.Text...)
 	case k.Code >= keymap.Keypad0 && k.Code < keymap.KeypadBegin:

@@ -17,15 +17,17 @@ const (
 	maxStatus  = 4096 // bytes of one record
 	maxRecords = 64
 	maxNotices = 64
+	maxPrompts = 1000
 )
 
 // reports are what a program has said of itself.
 type reports struct {
-	Title  string   `json:"title,omitzero"`
-	Titles []string `json:"titles,omitzero"`
-	Cwd    string   `json:"cwd,omitzero"`
-	Status []string `json:"status,omitzero"`
-	Draft  Notice   `json:"draft,omitzero"` // an OSC 99 notification that is not complete
+	Title   string   `json:"title,omitzero"`
+	Titles  []string `json:"titles,omitzero"`
+	Cwd     string   `json:"cwd,omitzero"`
+	Status  []string `json:"status,omitzero"`
+	Prompts []int64  `json:"prompts,omitzero"` // the lines that OSC 133 marked, in order
+	Draft   Notice   `json:"draft,omitzero"`   // an OSC 99 notification that is not complete
 }
 
 // Title returns the window title, made safe to show.
@@ -36,6 +38,22 @@ func (t *Terminal) Cwd() string { return t.said.Cwd }
 
 // Status returns the body of each OSC 7501 record that is in force, the last updated last.
 func (t *Terminal) Status() []string { return slices.Clone(t.said.Status) }
+
+// Prompts returns the numbers of the latest lines that a shell has marked as prompts, in order.
+func (t *Terminal) Prompts() []int64 { return slices.Clone(t.said.Prompts) }
+
+// markPrompt notes the cursor's line, and forgets the marks below it, whose text has been replaced.
+func (t *Terminal) markPrompt() {
+	t.main.look()
+	line := t.history.end
+	for _, row := range t.main.info[:t.cur.Y] {
+		if !row.wrapped {
+			line++
+		}
+	}
+	above, _ := slices.BinarySearch(t.said.Prompts, line)
+	t.said.Prompts = appendBounded(t.said.Prompts[:above], line, maxPrompts)
+}
 
 // TakeNotices returns the notices since the last call. Of bells and of clipboard texts only the
 // last is kept, and of too many others the newest.
@@ -103,6 +121,9 @@ func (t *Terminal) osc(command, terminator string) {
 			// A shell reaches a fresh row by letting spaces wrap, but its prompt is a line of its own.
 			t.screen.endFlood()
 			t.screen.cut(t.cur.Y)
+		}
+		if strings.HasPrefix(body, "A") && t.screen == t.main {
+			t.markPrompt()
 		}
 		t.notify(Notice{Kind: CommandNotice, Text: label(body)})
 	case 777:

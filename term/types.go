@@ -84,4 +84,6 @@ type Page struct {
 	Lines  []Line
 	More   bool // there are older lines
 	Screen int  // the index in Lines at which the screen starts; len(Lines) if it is not included
+	// Prompts is Terminal.Prompts, for whoever passes it on with the page. It is no part of the binary form.
+	Prompts []int64
 }

@@ -133,6 +133,7 @@ func TestSidebarShowsNestingBadgesAndHosts(t *testing.T) {
 	u := fleetOf(lead, child, native, far)
 	u.Hosts = &[]api.Host{{Name: "box", Problem: "timed out"}}
 	d := newFixture(t, 120, 20, u)
+	d.keys("C-b", "s", "End", "Space", "Escape") // unfolds the other project
 	var got []string
 	for line := range strings.Lines(d.look()) {
 		if end := strings.IndexAny(line, "│┌"); end > 0 && strings.TrimSpace(line[:end]) != "" {
@@ -140,17 +141,19 @@ func TestSidebarShowsNestingBadgesAndHosts(t *testing.T) {
 		}
 	}
 	want := []string{
-		" Sessions                      3",
+		" shop                          3",
 		"▎○ lead                      now",
 		"▎  claude · shop            » @2",
 		" └ ○ child                   now",
 		"     claude · fix      ≠1 +12 -3",
 		"   └ ○ explore               now",
 		"       (native) claude",
-		" ▾ ops                         1",
+		" ▾ shop@box                    1",
+		"  ▾ ops                        1",
 		" ○ far                       now",
 		"   claude@box · shop          ⊘1",
 		" ✗ box                      down",
+		" shop", // the status line
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got:\n%s\nwant:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))

@@ -1,7 +1,10 @@
 package ui
 
 import (
+	"strings"
+
 	"construct/internal/api"
+	"construct/keymap"
 	"construct/term"
 	"construct/ui/dialog"
 	"construct/ui/state"
@@ -35,14 +38,22 @@ var (
 	always     = condition{}
 	anywhere   = condition{keepsDialogs: true}
 	hasSession = condition{check: needSession}
+	canSelect  = condition{check: needSelection}
 	hasPane    = condition{check: needPane, focusesPane: true}
-	resizing   = condition{check: needPane, focusesPane: true, repeats: true}
+	repeating  = condition{check: needPane, focusesPane: true, repeats: true}
+	hasScreen  = condition{check: needScreen, focusesPane: true}
 	hasRequest = condition{check: needRequest, keepsDialogs: true}
 )
 
 func needSession(a *app) string { return a.refuseUnless(a.subject() != nil) }
 
+func needSelection(a *app) string {
+	return a.refuseUnless(a.subject() != nil || len(a.sidebar.Marked()) > 0)
+}
+
 func needPane(a *app) string { return a.refuseUnless(a.st.Tabs.Tab() != nil) }
+
+func needScreen(a *app) string { return a.refuseUnless(a.panes.Current() != "") }
 
 func (a *app) refuseUnless(ok bool) string {
 	if ok {
@@ -89,12 +100,12 @@ func (a *app) do(name string) {
 }
 
 // subject returns the session that commands act on, or nil: the selected row while the fleet list has focus,
-// and otherwise the session in the current pane.
+// and otherwise the session in the popup or the current pane.
 func (a *app) subject() *api.Session {
 	if a.st.Area == state.InList {
 		return a.sidebar.Selected()
 	}
-	return a.st.Fleet.Sessions[a.st.Tabs.Focused()]
+	return a.st.Fleet.Sessions[a.panes.Current()]
 }
 
 func (a *app) commandChoice(c command) dialog.Choice {
@@ -102,9 +113,22 @@ func (a *app) commandChoice(c command) dialog.Choice {
 	if how := a.st.HowTo(c.name); how != ":"+c.name {
 		keys = text.New(how, a.st.Theme.Accent)
 	}
+	var aliases []string
+	for theirs, ours := range keymap.TmuxEquals {
+		if ours == c.name {
+			aliases = append(aliases, theirs)
+		}
+	}
+	for short, long := range keymap.TmuxAliases {
+		for _, alias := range aliases {
+			if rest, ok := strings.CutPrefix(alias, long); ok {
+				aliases = append(aliases, short+rest)
+			}
+		}
+	}
 	return dialog.Choice{
-		Name: c.name, About: c.summary, Pick: func() { a.do(c.name) },
-		Line: dialog.Columns(text.New(c.name, text.Plain), 18, text.New(c.summary, text.Muted), keys),
+		Name: c.name, About: c.summary, Aliases: aliases, Pick: func() { a.do(c.name) },
+		Line: dialog.Columns(text.New(c.name, text.Plain), 22, text.New(c.summary, text.Muted), keys),
 	}
 }
 
@@ -115,7 +139,7 @@ func (a *app) openPalette() {
 			choices = append(choices, a.commandChoice(c))
 		}
 	}
-	dialog.Pick(a.st, "Commands", "what do you want to do?", choices)
+	dialog.Pick(a.st, "Commands", "what do you want to do? tmux's words work too", choices)
 }
 
 // pickSessionCommand offers what can be done to the session that is selected in the list.

@@ -1,47 +1,65 @@
 package ui
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
 	"construct/internal/config"
 	"construct/internal/sys/paths"
-	"construct/keymap"
 	"construct/ui/text"
 )
 
-// watchConfig loads the config, and again whenever it is saved. A file with a mistake changes nothing.
+// watchConfig loads the config, and again whenever it is saved.
 func (a *app) watchConfig(dirs paths.Dirs) {
 	st := a.st
 	c, err := config.Load(dirs)
 	st.Locked(func() {
-		a.configDir = dirs.Config
-		a.configure(c, err)
+		a.dirs = dirs
+		a.configure(c) // the defaults, or all but the mistaken keys
+		a.reportMistake(c, err)
 	})
-	err = config.Watch(st.Ctx, dirs, func(c *config.Config, err error) {
-		st.Update(func() {
-			ok := a.configure(c, err)
-			if ok {
-				st.Inform("The config was reloaded.")
-			}
-		})
-	})
-	if err != nil {
+	if err := config.Watch(st.Ctx, dirs, a.reconfigure); err != nil {
 		st.Update(func() { st.ShowError(err) })
 	}
 }
 
-func (a *app) configure(c *config.Config, err error) (ok bool) {
-	st := a.st
-	var bindings *keymap.Bindings
-	if err == nil {
-		bindings, err = keymap.Load(c.Keymap, c.Prefix, c.Keys)
-	}
-	if err != nil {
+func (a *app) reloadConfig() {
+	dirs := a.dirs
+	a.st.Spawn(func() { a.reconfigure(config.Load(dirs)) })
+}
+
+// reconfigure takes a config that was read again. One with a mistake changes nothing.
+func (a *app) reconfigure(c *config.Config, err error) {
+	a.st.Update(func() {
+		if !a.reportMistake(c, err) {
+			a.configure(c)
+			a.st.Inform("The config was reloaded.")
+		}
+	})
+}
+
+func (a *app) reportMistake(c *config.Config, err error) (mistaken bool) {
+	if err = cmp.Or(err, c.KeyMistake); err != nil {
 		// The folder would push the remedy off the line.
-		st.ShowError(errors.New(strings.TrimPrefix(err.Error(), a.configDir+"/")))
-		return false
+		a.st.ShowError(errors.New(strings.TrimPrefix(err.Error(), a.dirs.Config+"/")))
 	}
-	st.Config, st.Bindings, st.Theme = c, bindings, text.NewTheme(c.Theme, st.Colors)
-	return true
+	return err != nil
+}
+
+func (a *app) configure(c *config.Config) {
+	st := a.st
+	st.Bindings, _ = c.Bindings() // c.KeyMistake has the error
+	st.Config, st.Theme, a.commands = c, text.NewTheme(c.Theme, st.Colors), withOwnCommands(c)
+	a.canvas.Screen.NoMouse = !c.Mouse
+}
+
+func (a *app) toggleMouse() {
+	scr := a.canvas.Screen
+	scr.NoMouse = !scr.NoMouse
+	if scr.NoMouse {
+		a.st.Inform("The mouse is your terminal's. mouse = false in the config keeps it so.")
+	} else {
+		a.st.Inform("The mouse is construct's.")
+	}
 }

@@ -99,6 +99,7 @@ func (a *app) beginDraw() {
 // drawOverlays draws what lies over the panes, from the bottom up.
 func (a *app) drawOverlays(c *canvas.Canvas) {
 	body := a.st.Body()
+	a.panes.DrawPopup(c)
 	a.sidebar.DrawFloating(c)
 	if a.st.Dialog != nil {
 		a.st.Dialog.Draw(c, body)

@@ -17,19 +17,22 @@ const keySheetIntro = `# Keys
 <!-- Generated from the bindings: go test ./ui -run TestGeneratedFiles -update -->
 
 Press the prefix, let go, and press the next key. While a pane has focus, every other key is the pane's.
-The keys of lists, views and panels are in [the TUI](tui.md), and those of copy mode in [copy mode](copy-mode.md).
+The keys of lists, views and panels are in [the TUI](tui.md), and [coming from tmux](tmux.md) maps its commands to these.
 
 - The prefix twice sends it to the pane. That is how to reach Claude Code's own ‘Ctrl+B‘.
 - Inside a tmux with the same prefix, press it twice to reach construct and four times to reach the pane.
-- A resize key repeats without the prefix for half a second.
+- A key that resizes a pane or moves a tab repeats without the prefix for half a second.
 - A command that acts on a session takes the selected row while the fleet list has focus, and otherwise the current pane's.
-- The palette runs any command by name, whether it has a key or not.
+- The palette runs any command by name, whether it has a key or not, and knows tmux's names for them.
+- The keys under Copy mode need no prefix there. The tmux set has vi's.
 
 ## Changing them
 
 ‘‘‘toml
 keymap = "emacs"            # or "tmux", the default
 prefix = "C-a"              # the default is C-b for tmux and C-x for emacs
+copy_keys = "vi"            # or "emacs"; the default is vi for tmux
+mouse = false               # leave the mouse to the terminal
 
 [keys]
 "prefix v" = "split-right"
@@ -38,18 +41,24 @@ prefix = "C-a"              # the default is C-b for tmux and C-x for emacs
 "prefix x" = "none"         # unbind
 "list d" = "archive-session"    # while the fleet list has focus
 "approval o" = "approve"        # while an approval has focus
+"copy Y" = "copy-selection"     # in copy mode
+"prefix G" = "git"              # a shell command of your own
+
+[commands.git]
+run = "lazygit"
 ‘‘‘
 
 Write keys as tmux does (‘C-b‘, ‘M-Left‘, ‘BSpace‘) or as this page does (‘Ctrl+B‘). A chord of yours replaces any
-built-in one that begins with the same keys. The file takes effect when it is saved.
+built-in one that begins with the same keys. The file takes effect when it is saved. A mistaken binding is reported, and
+blocks nothing. See [popups, commands and hooks](popups.md) for ‘[commands]‘.
 `
 
 func keySheet(t *testing.T) string {
-	tmux, err := keymap.Load("tmux", "", nil)
+	tmux, err := keymap.Load(keymap.Settings{Keymap: "tmux"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	emacs, err := keymap.Load("emacs", "", nil)
+	emacs, err := keymap.Load(keymap.Settings{Keymap: "emacs"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,8 +81,14 @@ func keySheet(t *testing.T) string {
 					focused += fmt.Sprint(table, " ", keys)
 				}
 			}
-			fmt.Fprintf(&sheet, "| `%s` | %s | %s | %s | %s |\n", c.name, c.summary,
-				cell(tmux, keymap.Anywhere, c.name), cell(emacs, keymap.Anywhere, c.name), focused)
+			keys := func(b *keymap.Bindings) string {
+				anywhere, copying := cell(b, keymap.Anywhere, c.name), cell(b, keymap.InCopyMode, c.name)
+				if copying != "" && section.title != "Copy mode" || copying != "" && anywhere != "" {
+					return anywhere + "; in copy mode " + copying
+				}
+				return anywhere + copying
+			}
+			fmt.Fprintf(&sheet, "| `%s` | %s | %s | %s | %s |\n", c.name, c.summary, keys(tmux), keys(emacs), focused)
 		}
 	}
 	return sheet.String()

@@ -23,6 +23,7 @@ import (
 	"construct/internal/api"
 	"construct/internal/client"
 	"construct/internal/config"
+	"construct/internal/sys/git"
 	"construct/internal/sys/paths"
 	"construct/keymap"
 	"construct/term"
@@ -46,18 +47,20 @@ type app struct {
 	sidebar   *sidebar.Sidebar
 	approvals *approval.Queue
 
-	commands  []section
-	keyboard  keyboard
-	painter   painter
-	configDir string
-	opening   string // the session to open on
-	opened    func() // to call once there is a pane to type in
+	commands []section
+	keyboard keyboard
+	painter  painter
+	dirs     paths.Dirs
+	project  string // the one to open on, if no session is named; empty for the one last in use
+	opening  string // the session to open on
+	opened   func() // to call once there is a pane to type in
 }
 
 var errDetached = errors.New("detached")
 
-// Run shows the fleet until the user detaches or the daemon is stopped. It opens on session, if that is not empty.
-func Run(ctx context.Context, dirs paths.Dirs, session string) error {
+// Run shows the fleet until the user detaches or the daemon is stopped. It opens on a session, else on the project of
+// a folder, else where it was left.
+func Run(ctx context.Context, dirs paths.Dirs, session, folder string) error {
 	// On one thread, handing a key from goroutine to goroutine wakes no other, which shortens its way to the echo.
 	runtime.GOMAXPROCS(1)
 	c, err := client.Connect(ctx, dirs)
@@ -79,6 +82,9 @@ func Run(ctx context.Context, dirs paths.Dirs, session string) error {
 	defer scr.Fini()
 
 	a := newApp(ctx, scr, c, session)
+	if folder != "" {
+		a.project = git.Locate(folder).ProjectDir()
+	}
 	a.watchConfig(dirs)
 	err = a.run()
 	if lost := a.st.Flush(); lost != nil {
@@ -99,17 +105,17 @@ func newApp(ctx context.Context, scr *screen.Screen, c *client.Client, session s
 	a := &app{
 		tview:    tview.NewApplication().SetScreen(selfClearing{scr}),
 		canvas:   &canvas.Canvas{Screen: scr},
-		commands: commandTable(),
 		keyboard: keyboard{forwarded: map[rune]bool{}},
 		opening:  session,
 	}
 	a.st = state.New(ctx, c, scr, state.Hooks{Changed: a.changed, Redraw: a.invalidate})
 	a.panes, a.approvals = panes.New(a.st, a.canvas), approval.New(a.st)
 	a.sidebar = sidebar.New(a.st, sidebar.Actions{
-		Open: func(s *api.Session) { a.show(s.ID, api.Here) },
-		Menu: a.pickSessionCommand,
+		Open:    func(s *api.Session) { a.show(s.ID, api.Here) },
+		Menu:    a.pickSessionCommand,
+		Project: a.openProject,
 	})
-	a.configure(config.Default(), nil)
+	a.configure(config.Default())
 	a.opened = a.st.HoldKeys() // what is typed before the fleet has loaded is meant for the first pane
 	a.buildScreen()
 	return a
@@ -180,23 +186,28 @@ func (a *app) signal(s api.Signal) {
 	}
 }
 
-// openFirstPane makes sure that the TUI opens on something: the session asked for, the tabs as they were,
-// a session of the fleet, or a new shell.
+// openFirstPane makes sure that the TUI opens on something.
 func (a *app) openFirstPane() {
 	st := a.st
 	live := slices.DeleteFunc(st.Fleet.Current(), func(s *api.Session) bool { return s.Native || s.State.Ended() })
 	switch {
-	case st.Tabs.Index(a.opening) >= 0:
-		st.Tabs.Focus(a.opening)
 	case a.opening != "":
-		a.show(a.opening, api.NewTab)
+		st.Tabs.ShowProject(st.ProjectOf(a.opening))
+		if !st.Tabs.Focus(a.opening) {
+			a.show(a.opening, api.NewTab)
+		}
+	case a.project != "":
+		a.openProject(a.project)
 	case st.Tabs.Tab() != nil:
+		st.Tabs.ShowProject(st.ProjectOf(st.Tabs.Focused()))
 	case len(live) > 0:
 		a.show(cmp.Or(st.Fleet.NeedsAttention(""), live[0]).ID, api.NewTab)
 	default:
-		newsession.Shell(st, nil, api.NewTab)
+		a.openProject(git.Resolve(cmp.Or(os.Getenv("HOME"), "/")))
 	}
 }
+
+func (a *app) openProject(key string) { newsession.OpenProject(a.st, key) }
 
 // show puts a session in a pane. A CLI's own subagent has no screen, so its transcript is opened.
 func (a *app) show(session string, place api.Place) {

@@ -33,7 +33,7 @@ func eventLines(e harness.Event, width int, folded bool) []line {
 	case harness.Message:
 		if e.Role == harness.User {
 			return bullet(width, styled("❯ ", with(colored(Accent), term.Bold)),
-				func(width int) []line { return prose(clip(e.Text), bold, width) })
+				func(width int) []line { return prose(clip(describePress(e.Text)), bold, width) })
 		}
 		if len(e.Parts) > 0 {
 			return columns(e.Parts, width)

@@ -83,12 +83,25 @@ func (w *Widget) Observation(a Action) string {
 	var b strings.Builder
 	enc := json.NewEncoder(&b)
 	enc.SetEscapeHTML(false)
-	_ = enc.Encode(struct { // strings always encode
-		Panel  string `json:"panel_id"`
-		Action string `json:"action_id"`
-		Label  string `json:"label"`
-	}{w.ID, a.ID, a.Label})
-	return "OBSERVATION: ui.action " + strings.TrimSpace(b.String())
+	_ = enc.Encode(press{w.ID, a.ID, a.Label}) // strings always encode
+	return observationPrefix + strings.TrimSpace(b.String())
+}
+
+const observationPrefix = "OBSERVATION: ui.action "
+
+type press struct {
+	Panel  string `json:"panel_id"`
+	Action string `json:"action_id"`
+	Label  string `json:"label"`
+}
+
+// describePress returns a prompt as it is or, if it is an Observation, in words.
+func describePress(prompt string) string {
+	var p press
+	if body, ok := strings.CutPrefix(prompt, observationPrefix); !ok || json.Unmarshal([]byte(body), &p) != nil || p.Action == "" {
+		return prompt
+	}
+	return "Pressed [" + cmp.Or(p.Label, p.Action) + "] in the widget " + p.Panel
 }
 
 // findActions lists the buttons. An id or a key belongs to the first link that names it, and a later

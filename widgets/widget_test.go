@@ -147,3 +147,13 @@ func BenchmarkLargestWidget(b *testing.B) {
 		}
 	}
 }
+
+func TestAPressIsShownInWords(t *testing.T) {
+	prompt := (&Widget{ID: "release"}).Observation(Action{ID: "ship", Label: `Ship "it"`})
+	if got := describePress(prompt); got != `Pressed [Ship "it"] in the widget release` {
+		t.Errorf("got %s", got)
+	}
+	if odd := prompt + " and more"; describePress(odd) != odd {
+		t.Errorf("a prompt that is no press became %s", describePress(odd))
+	}
+}

@@ -5,6 +5,8 @@ type AttachRequest struct {
 	AuthSock string `json:"auth_sock,omitempty"` // the client's SSH_AUTH_SOCK
 	// Relay says that the client is another machine's daemon, which wants only the sessions that run here.
 	Relay bool `json:"relay,omitempty"`
+	// Terminal is any text that is the same each time a TUI is opened from one terminal.
+	Terminal string `json:"terminal,omitempty"`
 }
 
 // Update is what has changed since the last one. The first holds everything.
@@ -76,7 +78,8 @@ type ScrollbackRequest struct {
 
 // Page is a term.Page in its binary form.
 type Page struct {
-	Data []byte `json:"data"`
+	Data    []byte  `json:"data"`
+	Prompts []int64 `json:"prompts,omitempty"` // the lines that a shell has marked as prompts; only with the newest page
 }
 
 // Shown says whether an attached client was asked to show the session, which Show takes by its whole id.

@@ -11,13 +11,15 @@ type TrustRequest struct {
 
 // Trust is a repository's own commands and named agents, and whether they may run.
 type Trust struct {
-	File     string       `json:"file"`
-	Setup    string       `json:"setup,omitempty"`
-	Teardown string       `json:"teardown,omitempty"`
-	Check    string       `json:"check,omitempty"`
-	Agents   []NamedAgent `json:"agents,omitempty"`
-	Digest   string       `json:"digest"`
-	Trusted  bool         `json:"trusted"`
+	File       string       `json:"file"`
+	Setup      string       `json:"setup,omitempty"`
+	Teardown   string       `json:"teardown,omitempty"`
+	Check      string       `json:"check,omitempty"`
+	Agents     []NamedAgent `json:"agents,omitempty"`
+	LayoutFile string       `json:"layout_file,omitempty"`
+	Panes      []string     `json:"panes,omitempty"` // what each pane of the layout file starts
+	Digest     string       `json:"digest"`
+	Trusted    bool         `json:"trusted"`
 }
 
 // SetupsRequest selects set-up commands: on one host, and all of them unless Key is set.

@@ -51,13 +51,14 @@ type Session struct {
 
 // Badges are facts about a session that are worked out while the daemon runs and never stored.
 type Badges struct {
-	Project   string   `json:"project,omitempty"` // the name of its repository, or of its folder
-	Branch    string   `json:"branch,omitempty"`
-	Added     int      `json:"lines_added,omitempty"`
-	Removed   int      `json:"lines_removed,omitempty"`
-	Overlap   []string `json:"overlap,omitempty"`   // files that another live worktree changed too
-	Unread    int      `json:"unread,omitempty"`    // room messages
-	Contested []string `json:"contested,omitempty"` // leased files that two members want
+	Project    string   `json:"project,omitempty"`     // the name of its repository, or of its folder
+	ProjectDir string   `json:"project_dir,omitempty"` // where that is
+	Branch     string   `json:"branch,omitempty"`
+	Added      int      `json:"lines_added,omitempty"`
+	Removed    int      `json:"lines_removed,omitempty"`
+	Overlap    []string `json:"overlap,omitempty"`   // files that another live worktree changed too
+	Unread     int      `json:"unread,omitempty"`    // room messages
+	Contested  []string `json:"contested,omitempty"` // leased files that two members want
 
 	Review      ReviewBadge `json:"review,omitzero"`
 	Check       Check       `json:"check,omitzero"`

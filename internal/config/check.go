@@ -41,9 +41,6 @@ func wrong(problem string, key ...string) *mistake {
 }
 
 func (c *Config) check() *mistake {
-	if m := c.checkKeys(); m != nil {
-		return m
-	}
 	if m := c.checkAgents(); m != nil {
 		return m
 	}
@@ -85,11 +82,11 @@ func (c *Config) check() *mistake {
 }
 
 // explain turns a decoding error into a line number, the cause and the remedy.
-func explain(text []byte, err error) error {
+func explain[Document any](text []byte, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		first := unknown.Errors[0]
 		line, _ := first.Position()
-		_, known := describe(first.Key())
+		_, known := describe[Document](first.Key())
 		return fmt.Errorf("%d: there is no setting %s; here you can set %s", line, strings.Join(first.Key(), "."),
 			strings.Join(known, ", "))
 	}
@@ -106,7 +103,7 @@ func explain(text []byte, err error) error {
 	}
 	line, _ := bad.Position()
 	cause := strings.TrimPrefix(bad.Error(), "toml: ")
-	if want, _ := describe(bad.Key()); strings.HasPrefix(cause, "cannot") && len(bad.Key()) > 0 && want != "" {
+	if want, _ := describe[Document](bad.Key()); strings.HasPrefix(cause, "cannot") && len(bad.Key()) > 0 && want != "" {
 		return fmt.Errorf("%d: %s: write %s", line, strings.Join(bad.Key(), "."), want)
 	}
 	// Text copied from a page or a chat has these, and they look right.
@@ -117,9 +114,12 @@ func explain(text []byte, err error) error {
 }
 
 // describe says what kind of value a key takes or, if there is no such key, which ones its table has.
-func describe(key []string) (want string, known []string) {
-	t := reflect.TypeFor[Config]()
+func describe[Document any](key []string) (want string, known []string) {
+	t := reflect.TypeFor[Document]()
 	for _, name := range key {
+		if t.Kind() == reflect.Slice {
+			t = t.Elem()
+		}
 		if t.Kind() == reflect.Map {
 			t = t.Elem()
 			continue

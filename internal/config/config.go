@@ -26,6 +26,10 @@ type Config struct {
 	Keymap         string             `toml:"keymap"`
 	DefaultHarness string             `toml:"default_harness"`
 	Keys           map[string]string  `toml:"keys"`
+	CopyKeys       string             `toml:"copy_keys"`
+	Mouse          bool               `toml:"mouse"`
+	Commands       map[string]Command `toml:"commands"`
+	Hooks          Hooks              `toml:"hooks"`
 	Theme          Theme              `toml:"theme"`
 	History        History            `toml:"history"`
 	Notify         Notify             `toml:"notify"`
@@ -38,6 +42,9 @@ type Config struct {
 	Hosts          map[string]Host    `toml:"hosts"`
 	Agents         map[string]Agent   `toml:"agents"`
 	Update         Update             `toml:"update"`
+
+	// KeyMistake is a mistake among the keys or their commands. It leaves the other settings in force.
+	KeyMistake error `toml:"-"`
 }
 
 // Theme holds the TUI's colours. One left out has the zero value.
@@ -130,6 +137,7 @@ type Host struct {
 func Default() *Config {
 	return &Config{
 		DefaultHarness: catalog.OfKind(harness.KindShell).ID,
+		Mouse:          true,
 		History:        History{Lines: 50_000, Size: 32 << 20, Disk: true},
 		Notify:         Notify{Terminal: true},
 		Worktree: Worktree{CheckTimeout: Duration(time.Hour), SetupTimeout: Duration(time.Hour),
@@ -148,17 +156,26 @@ func Load(d paths.Dirs) (*Config, error) {
 	if err != nil {
 		return Default(), fmt.Errorf("%s:%w", d.ConfigFile(), err)
 	}
+	if c.KeyMistake != nil {
+		c.KeyMistake = fmt.Errorf("%s:%w", d.ConfigFile(), c.KeyMistake)
+	}
 	return c, nil
 }
+
+// Parse reads the text of a config, without the agents' files. An error starts with the number of the line.
+func Parse(text []byte) (*Config, error) { return parse(text, "") }
 
 func parse(text []byte, agentsDir string) (*Config, error) {
 	c := Default()
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().EnableUnmarshalerInterface().Decode(c); err != nil {
-		return nil, explain(text, err)
+		return nil, explain[Config](text, err)
 	}
 	c.addAgentFiles(agentsDir)
 	if m := c.check(); m != nil {
 		return nil, fmt.Errorf("%d: %s", m.line(text), m.problem)
+	}
+	if m := c.checkKeys(); m != nil {
+		c.KeyMistake = fmt.Errorf("%d: %s", m.line(text), m.problem)
 	}
 	return c, nil
 }

@@ -73,7 +73,7 @@ func TestEveryWayOfSavingGivesTheSameConfig(t *testing.T) {
 
 func TestAMistakeGetsItsLineAndARemedy(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nprefx = \"C-a\"":                   "2: there is no setting prefx; here you can set agents, default_harness,",
+		"\nprefx = \"C-a\"":                   "2: there is no setting prefx; here you can set agents, ",
 		"[history]\nline = 3":                 "2: there is no setting history.line; here you can set disk, lines, size",
 		"[history]\nlines = \"many\"":         "2: history.lines: write a whole number",
 		"[history]\n\nlines = -1":             "3: history.lines: write 0 or more",

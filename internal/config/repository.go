@@ -21,6 +21,8 @@ type Scripts struct {
 	Setup    string `toml:"setup" json:"setup,omitempty"`
 	Teardown string `toml:"teardown" json:"teardown,omitempty"`
 	Check    string `toml:"check" json:"check,omitempty"`
+	// Layout is the text of a repository's layout file, which is trusted together with the commands.
+	Layout string `toml:"-" json:"layout,omitempty"`
 }
 
 // LoadRepository reads a checkout's commands. It has none if there is no file.
@@ -29,9 +31,13 @@ func LoadRepository(root string) (Scripts, error) {
 	if info, err := os.Stat(filepath.Dir(path)); err == nil && !info.IsDir() {
 		return Scripts{}, nil
 	}
+	layout, err := textfile.Read(filepath.Join(root, RepositoryLayout), maxLayoutSize)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Scripts{}, err
+	}
 	text, err := textfile.Read(path, maxSize)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Scripts{}, nil
+		return Scripts{Layout: layout}, nil
 	}
 	if err != nil {
 		return Scripts{}, err
@@ -46,7 +52,8 @@ func LoadRepository(root string) (Scripts, error) {
 			"[worktree]", path, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if err != nil {
-		return Scripts{}, fmt.Errorf("%s:%w", path, explain([]byte(text), err))
+		return Scripts{}, fmt.Errorf("%s:%w", path, explain[Config]([]byte(text), err))
 	}
+	file.Worktree.Layout = layout
 	return file.Worktree, nil
 }

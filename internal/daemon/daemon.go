@@ -17,6 +17,7 @@ import (
 	"construct/internal/config"
 	"construct/internal/daemon/access"
 	"construct/internal/daemon/approval"
+	"construct/internal/daemon/commands"
 	"construct/internal/daemon/feed"
 	"construct/internal/daemon/hosts"
 	"construct/internal/daemon/loop"
@@ -53,6 +54,7 @@ type daemon struct {
 	policy    *policy.Service
 	view      *view.Service
 	tabs      *tabs.Service
+	commands  *commands.Service
 	hosts     *hosts.Hosts
 	rooms     *room.Service
 	loops     *loop.Service
@@ -145,6 +147,7 @@ func (d *daemon) startServices(ctx context.Context, o Options) error {
 		return err
 	}
 	d.startTabs(dirs)
+	d.commands = commands.Start(ctx, commands.Options{Dirs: dirs, Config: d.config, Problems: problems, Sessions: sessions})
 	d.widgets = widget.New(ctx, dirs, sessions)
 	d.policy.Start()
 	d.startWork(ctx, dirs)

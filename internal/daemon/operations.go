@@ -28,10 +28,14 @@ func (d *daemon) bindAll() error {
 
 func (d *daemon) bindDaemon() {
 	bindQuery(d, api.DaemonStatus, func(api.None) (api.Status, error) {
+		problems := d.problems.All()
+		for i, text := range problems {
+			problems[i] = api.NameSessions(text, d.findSession)
+		}
 		return api.Status{
 			PID: os.Getpid(), KeeperPID: d.keeper.PID(), Version: api.Version(), Protocol: api.Protocol,
 			StartedAt: d.started, Path: os.Getenv("PATH"), Sessions: d.sessions.Live(), Clients: d.view.Clients(),
-			Hosts: d.hosts.Links(), Revision: d.feed.Revision(), Problems: d.problems.All(),
+			Hosts: d.hosts.Links(), Revision: d.feed.Revision(), Problems: problems,
 		}, nil
 	})
 	bindQuick(d, api.StopDaemon, d.stop)
@@ -152,7 +156,13 @@ func (d *daemon) bindClients() {
 		v := p.viewer()
 		d.sessions.PointAuthSock(in.AuthSock, true)
 		defer v.Attach(in.Relay)()
-		return d.feed.Follow(ctx, v.Signalled, send, append([]feed.Source{v.TakeSignals}, sources(p, !in.Relay)...)...)
+		all := append([]feed.Source{v.TakeSignals}, sources(p, !in.Relay)...)
+		if in.Terminal != "" && !p.caller().Agent {
+			place, detach := d.attachTUI(p, in.Terminal)
+			defer detach()
+			all = append(all, place)
+		}
+		return d.feed.Follow(ctx, v.Signalled, send, all...)
 	})
 	bindPeerStream(d, api.WatchFleet, func(ctx context.Context, p *peer, _ api.None, send func(api.Update) error) error {
 		return d.feed.Follow(ctx, nil, send, sources(p, true)...)

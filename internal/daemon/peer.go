@@ -14,6 +14,7 @@ import (
 	"construct/internal/api"
 	"construct/internal/daemon/access"
 	"construct/internal/daemon/hosts"
+	"construct/internal/daemon/tabs"
 	"construct/internal/daemon/view"
 	"construct/internal/sys/proc"
 	"construct/keymap"
@@ -31,6 +32,7 @@ type peer struct {
 	foreign  bool // it speaks another protocol, and may only manage the daemon
 	viewer   func() *view.Viewer
 	relay    func() *hosts.Relay
+	place    tabs.Place
 
 	mu      sync.Mutex
 	calls   map[uint64]context.CancelFunc
@@ -199,7 +201,7 @@ func (p *peer) answer(ctx context.Context, m api.Message) {
 	}
 	reply.Error = nil
 	if err != nil {
-		reply.Error = &api.Error{Code: api.CodeOf(err), Message: err.Error()}
+		reply.Error = &api.Error{Code: api.CodeOf(err), Message: api.NameSessions(err.Error(), p.daemon.findSession)}
 	}
 }
 

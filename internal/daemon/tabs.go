@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"construct/internal/api"
+	"construct/internal/daemon/feed"
 	"construct/internal/daemon/session"
 	"construct/internal/daemon/tabs"
 	"construct/internal/sys/paths"
@@ -21,6 +22,12 @@ func (d *daemon) startTabs(dirs paths.Dirs) {
 			_, here := d.sessions.Lookup(id)
 			return here || remote(id)
 		},
+		ProjectOf: func(id string) string {
+			if s := d.findSession(id); s != nil {
+				return s.ProjectKey()
+			}
+			return ""
+		},
 	})
 	from := session.Position{Seq: map[string]int64{}}
 	for _, id := range d.tabs.Sessions() {
@@ -35,13 +42,42 @@ func (d *daemon) startTabs(dirs paths.Dirs) {
 	})
 }
 
+// findSession returns the session on this host with exactly this id, or nil.
+func (d *daemon) findSession(id string) *api.Session {
+	if s, err := d.sessions.Get(id); err == nil && s.ID == id {
+		return &s
+	}
+	return nil
+}
+
+// attachTUI returns what opens a TUI where it was left, and runs the user's hooks for its coming and going.
+func (d *daemon) attachTUI(p *peer, terminal string) (_ feed.Source, detach func()) {
+	source, leave := d.tabs.Attach(&p.place, terminal)
+	d.commands.ClientAttached()
+	return source, func() {
+		leave()
+		d.commands.ClientDetached()
+	}
+}
+
 func (d *daemon) bindTabs() {
 	bindQuery(d, api.OpenPane, d.tabs.OpenPane)
 	bindQuery(d, api.ClosePane, d.tabs.ClosePane)
 	bindQuery(d, api.SwapPanes, d.tabs.Swap)
 	bindQuery(d, api.ResizePanes, d.tabs.Resize)
 	bindQuery(d, api.EvenOutPanes, d.tabs.EvenOut)
-	bindQuery(d, api.FocusPane, d.tabs.Focus)
+	bindQuery(d, api.ArrangePanes, d.tabs.Arrange)
+	bindQuery(d, api.RotatePanes, d.tabs.Rotate)
+	bindQuery(d, api.SyncPanes, d.tabs.Sync)
+	bindQuery(d, api.MoveTab, d.tabs.MoveTab)
+	bindQuery(d, api.SwapTabs, d.tabs.SwapTabs)
+	bindQuery(d, api.CloseTab, d.tabs.CloseTab)
+	bindQuery(d, api.GetLayout, func(api.None) (api.Layout, error) { return d.tabs.Get().Layout, nil })
+	bindPeer(d, api.FocusPane, func(_ context.Context, p *peer, in api.FocusRequest) (api.None, error) {
+		return d.tabs.FocusFrom(&p.place, in)
+	})
+	bind(d, api.OpenProject, (&tabs.Opener{Tabs: d.tabs, Sessions: d.sessions, Layouts: d.scripts}).Open)
+	bind(d, api.RunCommand, d.commands.Run)
 	bindQuery(d, api.RenameTab, d.tabs.Rename)
 	bindQuery(d, api.SetLayoutOptions, d.tabs.SetOptions)
 	bindPeer(d, api.SetLayout, func(_ context.Context, p *peer, in api.Layout) (api.None, error) {

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,7 +19,15 @@ func PickSession(st *state.State, open func(session string, place api.Place)) {
 	choices := []dialog.Choice{}
 	for _, s := range st.Fleet.Current() {
 		in := func(place api.Place) func() { return func() { open(s.ID, place) } }
-		facts := []string{text.Program(s), s.Group, text.Branch(s), paths.Tilde(s.Cwd), string(s.State), s.ID}
+		facts := []string{
+			text.Program(s), s.Harness, s.Project, s.Group, text.Branch(s), text.StateWords(s), string(s.State), s.Detail, s.ID,
+		}
+		if s.Worktree == nil {
+			facts = append(facts, paths.Tilde(s.Cwd))
+		}
+		if i := st.Tabs.Index(s.ID); i >= 0 {
+			facts = append(facts, st.Tabs.Tabs.Tabs[i].Name)
+		}
 		choices = append(choices, dialog.Choice{
 			Name:  st.Fleet.Title(s.ID),
 			About: strings.Join(facts, " "),
@@ -31,17 +40,24 @@ func PickSession(st *state.State, open func(session string, place api.Place)) {
 			},
 		})
 	}
-	p := dialog.Pick(st, "Go to session", "title, harness, group, folder or state", choices)
+	p := dialog.Pick(st, "Go to session", "title, project, program, branch, group or state", choices)
 	p.Empty = "There are no sessions yet."
 }
 
 func sessionLine(st *state.State, s *api.Session, width int) term.Line {
-	name := text.Words(st.Theme.Glyph(s.State), text.New(st.Fleet.Title(s.ID), text.Plain))
+	name := text.Words(st.Theme.Mark(s), text.New(st.Fleet.Title(s.ID), text.Plain))
 	if s.Unseen {
 		name = text.Words(name, st.Theme.Unseen())
 	}
-	about := text.Facts(text.Program(s), s.Group, text.Location(s))
-	return dialog.Columns(name, 34, about, text.New(string(s.State), text.Muted))(width)
+	where, program := cmp.Or(s.Project, text.Location(s)), text.Program(s)
+	if s.Worktree != nil {
+		where = text.Location(s)
+	}
+	if text.RunsProgram(s) && s.Title != s.Harness {
+		program = cmp.Or(s.Detail, program)
+	}
+	about := text.Facts(where, program, s.Group, st.Tabs.PaneLabel(s.ID))
+	return dialog.Columns(name, 30, about, text.New(text.StateWords(s), text.Muted))(width)
 }
 
 // PickApprovalMode lets the user change who answers a session's requests.

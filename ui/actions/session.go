@@ -58,7 +58,7 @@ func unlessEnded(st *state.State, s *api.Session, verb string, do func()) {
 		do()
 		return
 	}
-	dialog.Confirm(st, fmt.Sprintf("%s %s? Its processes will end.", verb, st.Fleet.Title(s.ID)), do)
+	dialog.Confirm(st, fmt.Sprintf("%s %s? Its processes will end.", verb, st.Label(s.ID)), do)
 }
 
 func restartRequest(s *api.Session) api.RestartRequest {
@@ -90,7 +90,7 @@ func Archive(st *state.State, s *api.Session) {
 
 // Delete deletes a session, after a question.
 func Delete(st *state.State, s *api.Session) {
-	dialog.Confirm(st, "Delete "+st.Fleet.Title(s.ID)+" with its history, for good?", func() {
+	dialog.Confirm(st, "Delete "+st.Label(s.ID)+" with its history, for good?", func() {
 		state.Call(st, api.DeleteSession, api.DeleteRequest{Target: state.Target(s.ID)}, func(d api.Deleted) {
 			if d.Saved != "" {
 				st.Inform("deleted; " + d.Saved)
@@ -125,7 +125,7 @@ func Kill(st *state.State, s *api.Session) { stop(st, s, "Kill", true) }
 
 func stop(st *state.State, s *api.Session, verb string, kill bool) {
 	if s.State.Ended() {
-		dialog.Confirm(st, st.Fleet.Title(s.ID)+" has ended. Archive it?", func() { Archive(st, s) })
+		dialog.Confirm(st, st.Label(s.ID)+" has ended. Archive it?", func() { Archive(st, s) })
 		return
 	}
 	unlessEnded(st, s, verb, func() {
@@ -136,7 +136,7 @@ func stop(st *state.State, s *api.Session, verb string, kill bool) {
 
 // SendPrompt asks for a prompt, and queues it for a session.
 func SendPrompt(st *state.State, s *api.Session) {
-	dialog.Compose(st, "prompt "+s.ID, "To "+st.Fleet.Title(s.ID), func(q *dialog.Question, prompt string) {
+	dialog.Compose(st, "prompt "+s.ID, "To "+st.Label(s.ID), func(q *dialog.Question, prompt string) {
 		if strings.TrimSpace(prompt) != "" {
 			req := api.SendRequest{Target: state.Target(s.ID), Text: prompt, Queue: true}
 			dialog.Submit(q, api.Send, req, st.ReportSent)
@@ -144,10 +144,9 @@ func SendPrompt(st *state.State, s *api.Session) {
 	})
 }
 
-// RenameTab asks for a name for the current tab.
-func RenameTab(st *state.State) {
-	tab := *st.Tabs.Tab()
-	dialog.Ask(st, "Tab name (empty for none)", tab.Name, func(_ *dialog.Question, name string) {
-		st.Tabs.Rename(tab.Focus, strings.TrimSpace(name))
+// EditHistory opens a session's history and screen in the user's editor.
+func EditHistory(st *state.State, s *api.Session) {
+	state.Call(st, api.Output, api.OutputRequest{Target: state.Target(s.ID)}, func(out api.Text) {
+		st.ReadInEditor("construct-history-*.txt", out.Text)
 	})
 }

@@ -21,7 +21,10 @@ func (q *Queue) line(r api.Approval, width int) (request term.Line, controls []c
 	if q.st.InApproval {
 		style = text.Reversed(style)
 	}
-	who := text.Fit(text.New("▲ "+q.asker(r), style), max(12, width/4))
+	who := text.Fit(text.New("▲ "+q.name(r), style), max(12, width/4))
+	if project := q.st.Elsewhere(r.Session); project != "" {
+		who = text.Words(who, text.Fit(text.New("in "+project, q.st.Theme.Attention), max(10, width/6)))
+	}
 	if kind := r.Kind; kind == harness.QuestionRequest || kind == harness.PlanRequest {
 		who = text.Words(who, text.New(string(kind)+":", text.Muted))
 	} else if r.Tool != "" {

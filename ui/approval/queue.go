@@ -145,7 +145,15 @@ func (q *Queue) GoToPane() {
 	}
 }
 
+// asker is name, with the project.
 func (q *Queue) asker(r api.Approval) string {
+	if r.Session == "" {
+		return q.name(r)
+	}
+	return q.st.Label(r.Session)
+}
+
+func (q *Queue) name(r api.Approval) string {
 	if r.Session == "" {
 		return "a script"
 	}

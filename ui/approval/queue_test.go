@@ -17,7 +17,7 @@ func TestARequestThatReplacedAnotherIsGuardedFor300Milliseconds(t *testing.T) {
 	host := screentest.New(t, 100, 24)
 	st := state.New(t.Context(), nil, host.Screen, state.Hooks{Changed: func() {}, Redraw: func() {}})
 	var err error
-	if st.Bindings, err = keymap.Load("", "", nil); err != nil {
+	if st.Bindings, err = keymap.Load(keymap.Settings{}); err != nil {
 		t.Fatal(err)
 	}
 	q := New(st)

@@ -25,6 +25,8 @@ type Field struct {
 	Text      func() string
 	Set       func(string)
 	Multiline bool
+	// Suggest replaces the placeholder of a field of one line.
+	Suggest func(string)
 }
 
 var placeholderStyle = tcell.StyleDefault.Dim(true).Italic(true) // not every terminal can dim
@@ -33,6 +35,7 @@ var placeholderStyle = tcell.StyleDefault.Dim(true).Italic(true) // not every te
 func NewField(st *state.State, initial, placeholder string) *Field {
 	input := tview.NewInputField().SetPlaceholder(placeholder).SetPlaceholderStyle(placeholderStyle)
 	f := &Field{st: st, editor: input, Text: input.GetText, Set: func(s string) { input.SetText(term.Visible(s)) }}
+	f.Suggest = func(s string) { input.SetPlaceholder(tview.Escape(term.Visible(s))) }
 	f.Set(initial)
 	return f
 }

@@ -15,7 +15,11 @@ func rank(choices []Choice, query string) []Choice {
 	type match struct{ index, cost int }
 	var matches []match
 	for i, c := range choices {
-		name, about := strings.ToLower(c.Name), strings.ToLower(c.About)
+		name, about := strings.ToLower(c.Name), strings.ToLower(c.About+" "+strings.Join(c.Aliases, " "))
+		if extra, ok := wordsAfterAlias(c.Aliases, strings.Fields(query)); ok && name != strings.Join(wanted, " ") {
+			matches = append(matches, match{i, 1 + extra}) // after a choice with that very name
+			continue
+		}
 		total, ok := 0, true
 		for _, word := range wanted {
 			cost, found := matchCost(name, about, word)
@@ -25,12 +29,22 @@ func rank(choices []Choice, query string) []Choice {
 			matches = append(matches, match{i, total})
 		}
 	}
-	slices.SortStableFunc(matches, func(st, b match) int { return cmp.Compare(st.cost, b.cost) })
+	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.cost, b.cost) })
 	ranked := make([]Choice, len(matches))
 	for i, m := range matches {
 		ranked[i] = choices[m.index]
 	}
 	return ranked
+}
+
+// wordsAfterAlias returns how many words follow the longest alias that they begin with.
+func wordsAfterAlias(aliases, words []string) (n int, ok bool) {
+	for n := range len(words) {
+		if slices.Contains(aliases, strings.Join(words[:len(words)-n], " ")) {
+			return n, true
+		}
+	}
+	return 0, false
 }
 
 // matchCost says how far a word is from naming a choice. From best to worst it is the name, starts it,

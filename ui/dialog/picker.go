@@ -20,12 +20,13 @@ const pickerRows = 16
 
 // Choice is a row of a picker.
 type Choice struct {
-	Name  string // matched loosely
-	About string // matched by whole runs of characters
-	Line  func(width int) term.Line
-	Note  string // shown under the list while it is selected
-	Pick  func()
-	Keys  []Key
+	Name    string   // matched loosely
+	About   string   // matched by whole runs of characters
+	Aliases []string // other names: one that begins the query comes first, and else they are matched like About
+	Line    func(width int) term.Line
+	Note    string // shown under the list while it is selected
+	Pick    func()
+	Keys    []Key
 }
 
 // Picker is a dialog that narrows a list as the user types.

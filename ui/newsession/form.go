@@ -1,6 +1,7 @@
 package newsession
 
 import (
+	"cmp"
 	"image"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"construct/harness"
 	"construct/harness/catalog"
 	"construct/internal/api"
+	"construct/internal/sys/git"
 	"construct/internal/sys/paths"
 	"construct/keymap"
 	"construct/term"
@@ -26,11 +28,15 @@ const draftKey = "new session"
 type form struct {
 	st   *state.State
 	base api.CreateRequest
+	// The session belongs to this project, on this host, unless the user chooses another folder or host.
+	project, host string
 
-	folder, args, prompt *dialog.Field
-	worktree, place      int // the options chosen
-	rows                 []formRow
-	at                   int
+	folder, args, prompt        *dialog.Field
+	title, branch, model, group *dialog.Field
+	worktree, place, mode       int // the options chosen
+	modes                       []harness.Mode
+	rows                        []formRow
+	at                          int
 
 	draft    string // the key of its prompt among the drafts; empty if it has no prompt
 	setup    string // the end of what its worktree's set-up has printed
@@ -39,7 +45,8 @@ type form struct {
 }
 
 func newForm(st *state.State, near *api.Session, h api.Harness, host string) *form {
-	f := &form{st: st, base: nearby(near)}
+	f := &form{st: st, base: nearby(st, near)}
+	f.project, f.host = projectOf(st, near), f.base.Host
 	if near != nil && near.Worktree != nil && near.Worktree.Repo != "" {
 		f.base.Cwd = near.Worktree.Repo
 	}
@@ -52,7 +59,7 @@ func newForm(st *state.State, near *api.Session, h api.Harness, host string) *fo
 		folder = paths.Tilde(folder)
 	}
 	f.folder = dialog.NewField(st, folder, "the home folder")
-	f.args = dialog.NewField(st, "", "none")
+	f.args = dialog.NewField(st, "", "what would follow "+h.ID+" on a command line")
 	f.prompt = dialog.NewMultilineField(st, "none; Enter starts it")
 	f.rows = []formRow{
 		{label: "Open in", height: 1, options: []string{"new tab", "right", "below", "this pane"}, chosen: &f.place},
@@ -63,13 +70,72 @@ func newForm(st *state.State, near *api.Session, h api.Harness, host string) *fo
 	if takesPrompt(h) {
 		f.rows = append(f.rows, formRow{label: "Prompt", height: 3, field: f.prompt})
 		f.draft = draftKey
-		if state.IsBare(h.ID) {
+		if text.IsBare(h.ID) {
 			f.draft += " " + h.ID // a shell would run an agent's prompt as a command
 		}
 		f.prompt.Set(st.Drafts[f.draft])
 	}
 	f.at = len(f.rows) - 1
+	f.addDetails(near, h)
+	if f.branch.Text() != "" {
+		f.worktree = 1
+	}
 	return f
+}
+
+// addDetails adds the rows below the prompt, which can all be left as they are.
+func (f *form) addDetails(near *api.Session, h api.Harness) {
+	st, group := f.st, ""
+	if near != nil {
+		group = near.Group
+	}
+	f.title, f.branch = dialog.NewField(st, st.Drafts[f.draft+" title"], ""), dialog.NewField(st, st.Drafts[f.draft+" branch"], "")
+	f.model, f.group = dialog.NewField(st, "", "its usual one"), dialog.NewField(st, group, "none")
+	f.rows = append(f.rows, formRow{label: "Title", height: 1, field: f.title}, formRow{label: "Branch", height: 1, field: f.branch})
+	if !text.IsBare(h.ID) {
+		f.rows = append(f.rows, formRow{label: "Model", height: 1, field: f.model})
+	}
+	f.rows = append(f.rows, formRow{label: "Group", height: 1, field: f.group})
+	if len(h.Modes) > 1 {
+		// Without a mode the daemon picks the configured one.
+		f.modes = []harness.Mode{"", harness.Interactive, harness.Headless}
+		options := []string{"usual", "interactive: its own screen", "headless: a chat"}
+		f.rows = append(f.rows, formRow{label: "Mode", height: 1, options: options, chosen: &f.mode})
+	}
+}
+
+// titleFor derives a title from a prompt: its first sentence, up to the end of a word.
+func titleFor(prompt string) string {
+	const longest = 50
+	line, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
+	line, _, _ = strings.Cut(line, ". ")
+	var title string
+	for word := range strings.FieldsSeq(term.Visible(strings.ReplaceAll(line, "\t", " "))) {
+		if title != "" && term.Width(title+" "+word) > longest {
+			break
+		}
+		title = strings.TrimPrefix(title+" "+word, " ")
+	}
+	return term.Truncate(strings.TrimSuffix(title, "."), longest)
+}
+
+// chosenTitle is the title that was typed, or else the one that the prompt gives.
+func (f *form) chosenTitle() string {
+	return cmp.Or(strings.TrimSpace(f.title.Text()), titleFor(f.prompt.Text()))
+}
+
+// suggest shows, in the empty fields, what will be derived for them.
+func (f *form) suggest() {
+	title := f.chosenTitle()
+	f.title.Suggest(cmp.Or(title, "from the first prompt"))
+	switch {
+	case f.worktree == 0:
+		f.branch.Suggest("none; naming one makes a worktree")
+	case title == "":
+		f.branch.Suggest("from the title")
+	default:
+		f.branch.Suggest(git.BranchFor(title))
+	}
 }
 
 // takesPrompt reports whether the form offers a first prompt. A plain program would only get it as typed input.
@@ -83,6 +149,7 @@ func takesPrompt(h api.Harness) bool {
 func (f *form) Closed() {
 	if f.draft != "" && !f.starting {
 		f.st.Drafts[f.draft] = f.prompt.Text()
+		f.st.Drafts[f.draft+" title"], f.st.Drafts[f.draft+" branch"] = f.title.Text(), f.branch.Text()
 	}
 }
 
@@ -113,6 +180,9 @@ func (f *form) Handle(e keymap.Event) bool {
 		active.Paste("\n")
 	default:
 		active.Handle(e)
+		if active == f.branch && active.Text() != "" {
+			f.worktree = 1
+		}
 	}
 	return true
 }
@@ -142,6 +212,13 @@ func (f *form) start() {
 		return
 	}
 	req.Args, req.Worktree, req.Prompt = args, f.worktree == 1, strings.TrimSpace(f.prompt.Text())
+	req.Title, req.Model, req.Group = f.chosenTitle(), strings.TrimSpace(f.model.Text()), strings.TrimSpace(f.group.Text())
+	if req.Worktree {
+		req.Branch = strings.TrimSpace(f.branch.Text())
+	}
+	if f.modes != nil {
+		req.Mode = f.modes[f.mode]
+	}
 	req.Cwd = strings.TrimSpace(f.folder.Text())
 	if req.Host == "" && req.Cwd != "" {
 		req.Cwd = resolveFolder(req.Cwd, f.base.Cwd)
@@ -151,7 +228,9 @@ func (f *form) start() {
 		return
 	}
 	f.starting, f.problem = true, ""
-	delete(st.Drafts, f.draft)
+	for _, part := range []string{"", " title", " branch"} {
+		delete(st.Drafts, f.draft+part)
+	}
 	var release func()
 	if !req.Worktree { // setting one up may take minutes
 		release = st.HoldKeys()
@@ -167,10 +246,12 @@ func (f *form) start() {
 		case err != nil:
 			f.Closed()
 			st.ShowError(err)
+		case st.Dialog == f && req.Cwd == f.base.Cwd && req.Host == f.host:
+			st.ShowNewIn(f.project, s, place)
 		case st.Dialog == f:
 			st.ShowNew(s, place)
 		default:
-			st.Inform(s.Title + " has started; it is in the fleet list.")
+			st.Inform(text.Title(&s) + " has started; it is in the fleet list.")
 		}
 	})
 }
@@ -215,7 +296,19 @@ func (f *form) Draw(c *canvas.Canvas, screen image.Rectangle) {
 	inner := canvas.Inset(c.Frame(box, text.New(title, text.Bold(st.Theme.Accent)), nil, st.Theme.Accent), 0, 1, 0, 0)
 	c.BlockMouse(screen, nil) // a stray click must not lose the prompt
 
+	f.suggest()
 	for i, r := range f.rows {
+		// On a low screen the first rows give way, to keep the active one and any message in sight.
+		below := len(foot)
+		for _, later := range f.rows[i : max(f.at, i)+1] {
+			below += later.height
+		}
+		if i < f.at && below > inner.Dy() {
+			continue
+		}
+		if i > f.at && r.height+len(foot) > inner.Dy() {
+			break
+		}
 		area := canvas.Inset(inner, 0, 0, 0, max(0, inner.Dy()-r.height))
 		r.draw(c, st.Theme, area, i == f.at && st.DialogHasKeys() && !f.starting, func() { f.at = i })
 		inner = canvas.Inset(inner, 0, r.height, 0, 0)

@@ -18,13 +18,13 @@ import (
 	"construct/ui/text"
 )
 
-// nearby returns a request for a session on the host and in the folder of another, which may be nil.
-func nearby(s *api.Session) api.CreateRequest {
+// nearby returns a request for a session on the host and in the folder of another or, if that is nil, of the project.
+func nearby(st *state.State, s *api.Session) (req api.CreateRequest) {
 	if s != nil {
 		return api.CreateRequest{Host: s.Host, Cwd: s.Cwd}
 	}
-	cwd, _ := os.Getwd() // without one the daemon takes the home
-	return api.CreateRequest{Cwd: cwd}
+	req.Host, req.Cwd = api.SplitProject(st.Tabs.Project) // without a folder the daemon takes the home
+	return req
 }
 
 // create starts a session at the size of the pane that it will have.
@@ -32,7 +32,7 @@ func create(st *state.State, req api.CreateRequest, place api.Place, then func(a
 	const planned = "planned"
 	tabs := st.Tabs.Copy()
 	tabs.Open(api.OpenPaneRequest{Session: planned, Place: place, From: tabs.Focused()})
-	if area, _ := layout.Arrange(tabs.Visible(), st.PaneArea()).Find(planned); area.Dy() > 1 {
+	if area, _ := layout.Arrange(tabs.Visible(), st.PaneArea()).Find(planned); area.Dy() > 1 && req.Size == (api.Size{}) {
 		req.Size = state.SizeOf(canvas.Inset(area, 0, 1, 0, 0))
 	}
 	req.Watched, req.Inherit = true, state.Environment(req.Host)
@@ -44,22 +44,35 @@ func Shell(st *state.State, near *api.Session, place api.Place) {
 	if !st.HasRoom(place) {
 		return
 	}
-	req, release := nearby(near), st.HoldKeys()
+	req, project := nearby(st, near), projectOf(st, near)
 	req.Harness = catalog.OfKind(harness.KindShell).ID
+	createHolding(st, req, place, func(s api.Session) { st.ShowNewIn(project, s, place) })
+}
+
+func projectOf(st *state.State, s *api.Session) string {
+	if s == nil {
+		return st.Tabs.Project
+	}
+	return st.ProjectOf(s.ID)
+}
+
+// createHolding is create for a session that is to get the keys that are typed while it starts.
+func createHolding(st *state.State, req api.CreateRequest, place api.Place, show func(api.Session)) {
+	release := st.HoldKeys()
 	create(st, req, place, func(s api.Session, err error) {
 		defer release()
 		if err != nil {
 			st.ShowError(err)
 			return
 		}
-		st.ShowNew(s, place)
+		show(s)
 	})
 }
 
 // Pick lists what can be started here and on each host that is connected, and then what is not installed.
 // The form that follows proposes the folder of a session, which may be nil.
 func Pick(st *state.State, near *api.Session) {
-	p := dialog.Pick(st, "New session", "harness", nil)
+	p := dialog.Pick(st, "New session", "an agent, a shell or any program", nil)
 	hosts := []string{""}
 	for _, h := range st.Fleet.Hosts {
 		if h.Connected {
@@ -118,7 +131,7 @@ func harnessChoice(st *state.State, near *api.Session, h api.Harness, host strin
 		return c
 	}
 	gate := cmp.Or(h.GatedBy[harness.Interactive], h.GatedBy[harness.Headless])
-	if state.IsBare(h.ID) {
+	if text.IsBare(h.ID) {
 		gate = ""
 	}
 	c.Note = strings.TrimSuffix(h.Description, ".") + "." + gateNotes[gate]
@@ -126,7 +139,7 @@ func harnessChoice(st *state.State, near *api.Session, h api.Harness, host strin
 		c.Note += " Unverified: it has not been tested against the real program."
 	}
 	label := text.Words(text.New("✓", st.Theme.Success), text.New(name, text.Plain))
-	c.Line = dialog.Columns(label, nameColumn, about, st.Theme.GatedBy(gate, "gated by construct"))
+	c.Line = dialog.Columns(label, nameColumn, about, st.Theme.GatedBy(gate, "asks you first"))
 	c.Pick = func() { st.OpenDialog(newForm(st, near, h, host)) }
 	return c
 }

@@ -6,9 +6,6 @@ import (
 	"construct/ui/layout"
 )
 
-// resizeStep is how many cells one key moves a divider.
-const resizeStep = 2
-
 // The methods in this file act on the current pane. There must be one.
 
 // Go focuses the pane next to the current one.
@@ -18,8 +15,8 @@ func (w *Panes) Go(d layout.Direction) {
 	tabs.Focus(plan.Neighbour(tabs.Focused(), d, tabs.LastPane))
 }
 
-// Next focuses the next pane in reading order.
-func (w *Panes) Next() { w.st.Tabs.Focus(w.step(1)) }
+// Next focuses the next pane in reading order, or with steps of -1 the one before.
+func (w *Panes) Next(steps int) { w.st.Tabs.Focus(w.step(steps)) }
 
 // Swap exchanges the pane with the next one, or with steps of -1 the one before.
 func (w *Panes) Swap(steps int) { w.st.Tabs.Swap(w.step(steps)) }
@@ -29,11 +26,11 @@ func (w *Panes) step(steps int) string {
 	return tabtree.Step(tab.Root, tab.Focus, steps)
 }
 
-// Resize moves the pane's divider by a step.
-func (w *Panes) Resize(d layout.Direction) {
+// Resize moves the pane's divider by so many cells.
+func (w *Panes) Resize(d layout.Direction, cells int) {
 	tabs := &w.st.Tabs
 	tabs.Tab().Zoomed = false
-	if divider, ok := w.st.Plan().Resize(tabs.Focused(), d, resizeStep); ok {
+	if divider, ok := w.st.Plan().Resize(tabs.Focused(), d, cells); ok {
 		tabs.Resize(divider.Shares())
 	}
 }
@@ -45,4 +42,7 @@ func (w *Panes) Zoom() {
 }
 
 // EnterCopyMode starts copy mode in the pane.
-func (w *Panes) EnterCopyMode() { w.pane(w.st.Tabs.Focused()).view.EnterCopyMode() }
+func (w *Panes) EnterCopyMode() { w.pane(w.Current()).view.EnterCopyMode() }
+
+// InCopyMode runs a command of copy mode, which it starts if need be.
+func (w *Panes) InCopyMode(command string) { w.pane(w.Current()).view.Do(command) }

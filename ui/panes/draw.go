@@ -2,6 +2,7 @@ package panes
 
 import (
 	"cmp"
+	"fmt"
 	"image"
 
 	"construct/internal/api"
@@ -58,7 +59,7 @@ func (w *Panes) dragDivider(plan layout.Plan, i int) func(keymap.Mouse) bool {
 func (w *Panes) drawPane(c *canvas.Canvas, p layout.Pane) {
 	st := w.st
 	s := st.Fleet.Sessions[p.Session]
-	c.Put(p.Area, w.header(p, s))
+	c.Put(p.Area, w.header(c, p, s))
 	c.OnClick(p.Area, func() { st.Show(p.Session, api.Here) })
 
 	b := w.Panels(p.Session)
@@ -84,7 +85,7 @@ func (w *Panes) drawPane(c *canvas.Canvas, p layout.Pane) {
 	}
 }
 
-func (w *Panes) header(p layout.Pane, s *api.Session) term.Line {
+func (w *Panes) header(c *canvas.Canvas, p layout.Pane, s *api.Session) term.Line {
 	st := w.st
 	line, name := st.Theme.Border, text.Plain
 	if p.Session == st.Tabs.Focused() {
@@ -93,33 +94,68 @@ func (w *Panes) header(p layout.Pane, s *api.Session) term.Line {
 			line, name = st.Theme.Accent, text.Bold(st.Theme.Accent)
 		}
 	}
+	var marks term.Line // that stay when the title is cut
+	if st.Tabs.Tab().Synced {
+		line, marks = text.Bold(st.Theme.Failure), text.New(" SYNC ", st.Theme.Alarm())
+	}
 	title := text.New(st.Fleet.Title(p.Session), name)
 	if s == nil {
 		return text.Rule(title, nil, p.Area.Dx(), line)
 	}
-	left := text.Words(st.Theme.Glyph(s.State), title, st.Theme.ModeBadge(s, p.Area.Dx() < 50))
+	marks = text.Words(marks, st.Theme.ModeBadge(s, p.Area.Dx() < 50), w.sizeMark(c, s))
 	if st.Tabs.Tab().Zoomed {
-		left = text.Words(left, text.New("[zoomed]", st.Theme.Accent))
+		marks = text.Words(marks, text.New("[zoomed]", st.Theme.Accent))
 	}
+	var repository term.Line // which a worktree's title gives way to
+	if s.Worktree != nil {
+		repository = text.Fit(text.Facts(s.Project), p.Area.Dx()/4)
+	}
+	const leastTitle, margins = 4, 11
+	room := p.Area.Dx() - term.LineWidth(marks) - term.LineWidth(repository) - margins
+	if marks != nil || repository != nil {
+		title = text.Fit(title, max(room, leastTitle))
+	}
+	left := text.Words(st.Theme.Mark(s), title, marks)
 	var remark term.Line
 	if s.Held != "" {
 		remark = text.New(text.Plural(s.Queued, "prompt")+" held: "+s.Held, st.Theme.Attention)
-	} else if !s.State.Ended() {
+	} else if !s.State.Ended() && (s.Title != s.Harness || !text.RunsProgram(s)) { // else the title says it
 		remark = text.New(s.Detail, text.Muted)
 	}
 	// Enough of the line is left to show which pane has the focus.
-	if room := p.Area.Dx() - term.LineWidth(left) - 12; room >= 10 {
+	if room := p.Area.Dx() - term.LineWidth(left) - term.LineWidth(repository) - 12; room >= 10 {
 		left = text.Dotted(left, text.Fit(remark, room))
 	}
 	folder := paths.Tilde(s.Cwd)
 	if s.Worktree != nil {
-		folder = ""
+		folder = s.Project
 	}
-	right := text.Facts(s.Host, folder, text.Branch(s))
-	if term.LineWidth(left)+term.LineWidth(right)+8 > p.Area.Dx() {
-		right = text.Facts(s.Host, text.Location(s))
+	for _, right := range []term.Line{text.Facts(s.Host, folder, text.Branch(s)), text.Facts(s.Host, text.Location(s))} {
+		if term.LineWidth(left)+term.LineWidth(right)+8 <= p.Area.Dx() {
+			return text.Rule(left, right, p.Area.Dx(), line)
+		}
 	}
-	return text.Rule(left, right, p.Area.Dx(), line)
+	return text.Rule(left, repository, p.Area.Dx(), line)
+}
+
+// sizeMark says that a session has the size of another client's pane, and not of this one's.
+func (w *Panes) sizeMark(c *canvas.Canvas, s *api.Session) term.Line {
+	p := w.panes[s.ID]
+	if p == nil || s.State.Ended() {
+		return nil
+	}
+	cols, rows := p.view.Size()
+	own := state.SizeOf(p.area)
+	switch {
+	case cols == 0 || cols == own.Cols && rows == own.Rows:
+		return nil
+	case w.st.Resizing():
+		c.RedrawIn(0)
+		return nil
+	case cols > own.Cols || rows > own.Rows:
+		return text.New("[cropped]", w.st.Theme.Attention)
+	}
+	return text.New(fmt.Sprintf("[%dx%d]", cols, rows), w.st.Theme.Attention)
 }
 
 // footer returns what a pane's last row says when no program is there to use it.
@@ -151,6 +187,7 @@ func (w *Panes) drawEmpty(c *canvas.Canvas, area image.Rectangle) {
 	if n := len(st.Fleet.Current()); n > 0 {
 		keys = append(keys, [2]string{st.HowTo("focus-list"), "choose from " + text.Plural(n, "session")})
 	}
+	keys = append(keys, [2]string{st.HowTo("switch-project"), "go to another project"})
 	keys = append(keys, [2]string{st.HowTo("help"), "all the keys"}, [2]string{st.HowTo("detach"), "leave"})
 	c.PutCentred(area, append(rows, keyTable(st.Theme, keys, area.Dx())...))
 }

@@ -3,6 +3,7 @@
 package panes
 
 import (
+	"cmp"
 	"image"
 	"slices"
 	"strings"
@@ -27,11 +28,15 @@ type Panes struct {
 	visible []api.Pane
 	told    string // the session that was last told that it has the focus
 	copied  string // the paste buffer
+
+	popup     *popup          // nil if none is open
+	transient map[string]bool // sessions to delete once they have succeeded
 }
 
 // New returns the panes of the State's tabs. The canvas is for frames, which are drawn as they come.
 func New(st *state.State, c *canvas.Canvas) *Panes {
-	return &Panes{st: st, canvas: c, panes: map[string]*sessionPane{}, panels: map[string]*Panels{}}
+	return &Panes{st: st, canvas: c, panes: map[string]*sessionPane{}, panels: map[string]*Panels{},
+		transient: map[string]bool{}}
 }
 
 // sessionPane is a session's rows and where they lie.
@@ -54,21 +59,40 @@ func (w *Panes) pane(session string) *sessionPane {
 	}
 	st := w.st
 	w.panes[session] = &sessionPane{view: pane.New(pane.Source{
-		Send: func(e keymap.Event) { st.Send(session, e) },
+		Send: func(e keymap.Event) { w.send(session, e) },
 		Page: func(before int64, n int) (page term.Page, err error) {
 			req := api.ScrollbackRequest{Target: state.Target(session), Before: before, Lines: n}
 			reply, err := client.Call(st.Ctx, st.Client, api.Scrollback, req)
 			if err == nil {
 				err = page.UnmarshalBinary(reply.Data)
+				page.Prompts = reply.Prompts
 			}
 			return page, err
 		},
 		Copy:  w.Copy,
 		Later: st.Update,
-		Emacs: func() bool { return st.Bindings.Emacs },
+		Keys:  func() *keymap.Bindings { return st.Bindings },
 	})}
 	return w.panes[session]
 }
+
+// send types into a session and, in a synchronized tab, into every other pane on show.
+func (w *Panes) send(session string, e keymap.Event) {
+	st := w.st
+	st.Send(session, e)
+	typed := e.Kind == keymap.KeyEvent || e.Kind == keymap.PasteEvent
+	if tab := st.Tabs.Tab(); !typed || tab == nil || !tab.Synced || session != tab.Focus {
+		return
+	}
+	for _, p := range w.visible {
+		if p.Session != session && p.Session != w.Popup() {
+			st.Send(p.Session, e)
+		}
+	}
+}
+
+// Current returns the session that takes the keys: the popup's, or else the current pane's.
+func (w *Panes) Current() string { return cmp.Or(w.Popup(), w.st.Tabs.Focused()) }
 
 // Copy puts text in the paste buffer and on the host terminal's clipboard.
 func (w *Panes) Copy(s string) {
@@ -82,6 +106,7 @@ func (w *Panes) Copied() string { return w.copied }
 // Sync works out the panes' sizes, tells the daemon, and forgets what is no longer on show.
 func (w *Panes) Sync() {
 	st := w.st
+	w.deleteFinished()
 	w.visible = nil
 	for _, p := range st.Plan().Panes {
 		body := w.Panels(p.Session).arrange(canvas.Inset(p.Area, 0, 1, 0, 0))
@@ -90,6 +115,7 @@ func (w *Panes) Sync() {
 			w.visible = append(w.visible, api.Pane{Session: p.Session, Size: state.SizeOf(body)})
 		}
 	}
+	w.syncPopup()
 	for session, panels := range w.panels {
 		_, down := st.Fleet.DownHost(session)
 		panels.watch(w.shows(session) && !down)
@@ -118,7 +144,7 @@ func (w *Panes) syncFocus() {
 	if st.Area == state.InWidgets && w.Panels(now).current() == nil {
 		st.Area = state.InPane
 	}
-	if st.Away {
+	if now = w.Current(); st.Away {
 		now = ""
 	}
 	if now == w.told {
@@ -138,9 +164,12 @@ func (w *Panes) Apply(session string, f term.Frame) {
 	if p == nil {
 		return
 	}
+	cols, rows := p.view.Size()
 	p.view.Apply(f)
 	switch {
 	case !w.shows(session):
+	case f.Cols != cols || f.Rows != rows: // its header may say so
+		w.st.Redraw()
 	case w.canvas.Covered || !p.uncovered:
 		w.st.Redraw()
 	default:
@@ -155,7 +184,7 @@ func (w *Panes) Apply(session string, f term.Frame) {
 // FollowFocus gives the host terminal the cursor and the modes of the pane that has the keys.
 func (w *Panes) FollowFocus() {
 	var modes term.Modes
-	focused := w.st.Tabs.Focused()
+	focused := w.Current()
 	if p := w.panes[focused]; p != nil && w.st.PaneHasKeys() && w.shows(focused) {
 		modes = p.view.Modes()
 		cursor := p.view.Cursor()
@@ -168,23 +197,34 @@ func (w *Panes) FollowFocus() {
 	w.canvas.Screen.Follow(modes)
 }
 
-// Command returns the command that a key runs while no pane is open, or "".
+// Command returns the command that a key runs by itself, or "": while no pane is open, or in copy mode if it is none of
+// that mode's own.
 func (w *Panes) Command(e keymap.Event) string {
-	if w.st.Tabs.Tab() == nil && e.KeyName() == "Enter" && e.Key.Action == keymap.Press {
+	if w.Current() == "" && e.KeyName() == "Enter" && e.Key.Action == keymap.Press {
 		return "new-shell"
+	}
+	if p := w.panes[w.Current()]; p != nil && p.view.TakesCommands() {
+		name := w.st.CommandFor(keymap.InCopyMode, e)
+		if !slices.ContainsFunc(pane.Commands(), func(c pane.Command) bool { return c.Name == name }) {
+			return name
+		}
 	}
 	return ""
 }
 
 // Handle gives a key or a paste to the current pane.
 func (w *Panes) Handle(e keymap.Event) bool {
-	p := w.panes[w.st.Tabs.Focused()]
+	p := w.panes[w.Current()]
+	if p != nil && w.popupEnded() && !p.view.Copying() && e.Kind == keymap.KeyEvent && e.Key.Action == keymap.Press {
+		w.EndPopup()
+		return true
+	}
 	return p != nil && p.view.Handle(e)
 }
 
 // CopyModeHint is what the current pane has to say of copy mode, if anything.
 func (w *Panes) CopyModeHint() string {
-	if p := w.panes[w.st.Tabs.Focused()]; p != nil {
+	if p := w.panes[w.Current()]; p != nil {
 		return p.view.Hint()
 	}
 	return ""
@@ -195,7 +235,7 @@ var commonCommands = []struct {
 	command, label string
 	drop           int
 }{
-	{"new-session", "new", 1}, {"split-right", "split", 2}, {"split-below", "split below", 7},
+	{"new-shell", "shell", 2}, {"new-session", "agent", 1}, {"split-right", "split", 2}, {"split-below", "split below", 7},
 	{"next-pane", "next pane", 6}, {"zoom", "zoom", 8}, {"close-pane", "close", 7}, {"focus-list", "fleet", 3},
 	{"switch-session", "switch", 5}, {"copy-mode", "scroll", 9}, {"palette", "commands", 4}, {"detach", "detach", 2},
 	{"help", "help", 0},
@@ -205,6 +245,13 @@ var commonCommands = []struct {
 func (w *Panes) Hints() []canvas.Item {
 	if hint := w.CopyModeHint(); hint != "" {
 		return []canvas.Item{{Line: text.New(hint, text.Plain)}}
+	}
+	if w.popup != nil {
+		return w.popupHints()
+	}
+	if tab := w.st.Tabs.Tab(); tab != nil && tab.Synced {
+		warning := canvas.Item{Line: text.New(" What you type goes to every pane ", w.st.Theme.Alarm())}
+		return []canvas.Item{warning, w.st.Hint("sync-panes", "stops that", 0)}
 	}
 	prefix := w.st.Bindings.Prefix.String()
 	items := []canvas.Item{{Line: text.KeyLabel(prefix, "then")}}

@@ -24,7 +24,7 @@ func (v *view) Draw(c *canvas.Canvas, screen image.Rectangle) {
 	v.follow()
 	st, s := v.st, v.current()
 	v.painter.theme, v.painter.overlap = st.Theme, s.Overlap
-	title := text.Dotted(text.New("Changes by "+st.Fleet.Title(v.session), text.Bold(st.Theme.Accent)), v.summary())
+	title := text.Dotted(text.New("Changes by "+st.Label(v.session), text.Bold(st.Theme.Accent)), v.summary())
 	c.Frame(screen, title, v.standing(s), st.Theme.Accent)
 	c.BlockMouse(screen, nil)
 	area := canvas.Inset(screen, 1, 1, 2, 1) // the cursor's mark is the left margin

@@ -86,6 +86,9 @@ func (l *landing) refresh() {
 		verb = "Squash"
 	}
 	l.viewer.Title = fmt.Sprintf("%s %s into %s?", verb, w.Branch, w.Target)
+	if project := l.st.Elsewhere(l.session.ID); project != "" {
+		l.viewer.Title = project + ": " + l.viewer.Title
+	}
 	switch p := l.preview; {
 	case p == nil || p.Problem != "":
 		l.viewer.Keys = nil
@@ -182,7 +185,7 @@ func (l *landing) start() {
 		return
 	}
 	st, target, inherit := l.st, state.Target(l.session.ID), state.Environment(l.session.Host)
-	title, message := st.Fleet.Title(l.session.ID), ""
+	title, message := st.Label(l.session.ID), ""
 	if l.commits() {
 		message = cmp.Or(l.message, l.preview.Message)
 	}

@@ -26,6 +26,9 @@ const restoreWait = time.Second
 
 // Screen is a tcell.Screen on a terminal. Its methods may be called from any goroutine.
 type Screen struct {
+	// NoMouse leaves the mouse to the terminal from the next Follow on. It belongs to the caller of Follow.
+	NoMouse bool
+
 	tty    tcell.Tty
 	getenv func(string) string
 	events chan tcell.Event

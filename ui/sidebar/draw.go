@@ -41,10 +41,12 @@ func (b *Sidebar) Draw(c *canvas.Canvas, area image.Rectangle) {
 	c.AddHotspot(area, canvas.Hotspot{Action: canvas.Action{Click: b.Focus}, Scroll: func(rows int) { b.top += rows }})
 
 	entries := b.entries()
-	if len(entries) == 0 && st.Loaded {
-		c.Put(area, text.New(" Sessions", text.Muted))
+	if len(entries) <= 1 && st.Loaded {
 		advice := "None yet. " + st.HowTo("new-session") + " starts one."
 		c.PutRows(canvas.Inset(area, 1, 2, 1, 0), text.Paragraph(advice, text.Muted, area.Dx()-2))
+	}
+	if st.Area != state.InList {
+		b.Unmark()
 	}
 	marked := st.Tabs.Focused()
 	if st.Area == state.InList {
@@ -56,7 +58,7 @@ func (b *Sidebar) Draw(c *canvas.Canvas, area image.Rectangle) {
 	b.scroll(entries, marked, area.Dy())
 	y := 0
 	for i, e := range entries[b.top:min(len(entries), b.top+b.page)] {
-		if twoRows && e.session == nil && i > 0 {
+		if twoRows && e.session == nil && i > 0 && (!e.other || !entries[b.top+i-1].other) {
 			y++
 		}
 		for _, line := range b.lines(c, e, area.Dx()-1, twoRows) {

@@ -1,13 +1,16 @@
 package sidebar
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"construct/harness"
 	"construct/internal/api"
 	"construct/term"
 	"construct/ui/canvas"
+	"construct/ui/state"
 	"construct/ui/text"
 )
 
@@ -25,20 +28,24 @@ func (b *Sidebar) lines(c *canvas.Canvas, e entry, width int, twoRows bool) []te
 	if s.Unseen {
 		unseen = t.Unseen()
 	}
-	since, holds := text.Age(time.Since(s.StateSince), s.State == harness.Working || s.State == harness.Blocked)
+	since, holds := text.Age(time.Since(s.StateSince), s.State == harness.Working && !text.RunsProgram(s) || s.State == harness.Blocked)
 	c.RedrawIn(holds)
-	first := text.Concat(branch, text.Words(t.Glyph(s.State), text.New(b.st.Fleet.Title(s.ID), titleStyle(t, s))))
+	title := text.New(text.Title(s), titleStyle(t, s))
+	if b.marked[s.ID] {
+		title = text.New("◆ "+text.Title(s), text.Reversed(t.Accent))
+	}
+	first := text.Concat(branch, text.Words(t.Mark(s), title))
 	if since == text.JustNow && term.LineWidth(first)+term.LineWidth(unseen)+len(since)+1 > width {
 		since = "" // it says less than the title's end
 	}
 	if twoRows {
-		return []term.Line{text.Spread(first, text.Words(unseen, muted(since)), width), secondRow(t, e, width)}
+		return []term.Line{text.Spread(first, text.Words(unseen, muted(since)), width), secondRow(t, e, b.kind(s), width)}
 	}
-	warnings, program := warningBadges(t, s), text.Program(s)
+	warnings, program := warningBadges(t, s), b.kind(s)
 	if warnings != nil && term.LineWidth(text.Words(first, warnings, unseen))+len(since)+1 > width {
 		since = ""
 	}
-	if room := width - term.LineWidth(first); !s.Native && room > term.Width(program)+8 && program != s.Title {
+	if room := width - term.LineWidth(first); !s.Native && room > term.Width(program)+8 {
 		first = text.Words(first, muted(program))
 	} else if s.Host != "" {
 		first = text.Words(first, muted("@"+s.Host))
@@ -67,16 +74,16 @@ func titleStyle(t text.Theme, s *api.Session) term.Style {
 	return text.Plain
 }
 
-func secondRow(t text.Theme, e entry, width int) term.Line {
-	s := e.session
-	kind := text.Program(s)
-	if kind == s.Title {
-		// Untitled sessions are told apart by what they run, or else by their ids.
-		kind = s.ID
-		if s.State == harness.Working && s.Detail != "" {
-			kind = s.Detail
-		}
+// kind says what runs in a session or, where its title says that already, where its pane is.
+func (b *Sidebar) kind(s *api.Session) string {
+	if program := text.Program(s); program != s.Title {
+		return program
 	}
+	return cmp.Or(b.st.Tabs.PaneLabel(s.ID), "no pane")
+}
+
+func secondRow(t text.Theme, e entry, kind string, width int) term.Line {
+	s := e.session
 	line := text.Dotted(muted(kind), muted(text.Location(s)))
 	switch {
 	case s.Native:
@@ -114,11 +121,21 @@ func counted(sign string, n int, style term.Style) term.Line {
 func (b *Sidebar) heading(e entry, width int) term.Line {
 	title := muted(e.heading)
 	var mark term.Line
-	switch {
+	switch t := b.st.Theme; {
 	case e.folded:
-		title, mark = text.Words(muted("▸"), text.New(e.heading, text.Strong)), b.st.Theme.AttentionMark(e.members)
-	case e.group:
+		all := state.Total(e.members)
+		title = text.Words(muted("▸"), text.New(e.heading, text.Plain))
+		mark = text.Words(counted("▲", all.Blocked, text.Bold(t.Attention)), counted("●", all.Working, t.Success))
+		if slices.ContainsFunc(e.members, func(s *api.Session) bool { return s.Unseen }) {
+			mark = text.Words(mark, t.Unseen())
+		}
+	case e.project != "" && !e.group && !e.other:
+		title = text.New(e.heading, text.Bold(t.Accent))
+	case e.group || e.other:
 		title = text.Words(muted("▾"), text.New(e.heading, text.Strong))
+	}
+	if e.group {
+		title = text.Concat(text.Gap(1), title) // it lies within a project
 	}
 	return text.Spread(title, text.Words(mark, muted(fmt.Sprint(len(e.members)))), width)
 }

@@ -2,6 +2,8 @@
 package sidebar
 
 import (
+	"cmp"
+	"fmt"
 	"image"
 	"slices"
 
@@ -10,6 +12,7 @@ import (
 	"construct/ui/canvas"
 	"construct/ui/layout"
 	"construct/ui/state"
+	"construct/ui/text"
 )
 
 // deepestNesting is how many levels of children are indented.
@@ -19,11 +22,13 @@ const deepestNesting = 6
 type Sidebar struct {
 	st       *state.State
 	actions  Actions
-	archived bool   // archived sessions are listed
-	cursor   string // the key of the selected entry, while the list has focus
-	index    int    // where that was, in case it disappears
-	top      int    // the first entry on show
-	page     int    // how many were
+	archived bool            // archived sessions are listed
+	marked   map[string]bool // the selection: sessions that commands act on together
+	peeked   map[string]bool // other projects whose sessions are listed
+	cursor   string          // the key of the selected entry, while the list has focus
+	index    int             // where that was, in case it disappears
+	top      int             // the first entry on show
+	page     int             // how many were
 	// The entry last scrolled into view, and its place then. Until either changes the wheel can leave it.
 	revealed   string
 	revealedAt int
@@ -31,12 +36,15 @@ type Sidebar struct {
 
 // Actions are what the mouse does to a session's row.
 type Actions struct {
-	Open func(*api.Session) // a click
-	Menu func(*api.Session) // the right button, once the row is selected
+	Open    func(*api.Session) // a click
+	Menu    func(*api.Session) // the right button, once the row is selected
+	Project func(key string)   // a click on another project's heading, or Enter there
 }
 
 // New returns the list of the State's sessions.
-func New(st *state.State, actions Actions) *Sidebar { return &Sidebar{st: st, actions: actions} }
+func New(st *state.State, actions Actions) *Sidebar {
+	return &Sidebar{st: st, actions: actions, marked: map[string]bool{}, peeked: map[string]bool{}}
+}
 
 // Selected returns the session under the cursor, or nil.
 func (b *Sidebar) Selected() *api.Session {
@@ -62,69 +70,10 @@ func (b *Sidebar) ToggleArchived() {
 	}
 }
 
-// entry is a session in the list, or else a heading.
-type entry struct {
-	session *api.Session
-	depth   int
-
-	heading string
-	group   bool           // the heading is a group's, which folds
-	members []*api.Session // under the heading
-	folded  bool
-}
-
-func (e entry) key() string {
-	switch {
-	case e.session != nil:
-		return e.session.ID
-	case e.group:
-		return "group " + e.heading
-	}
-	return ""
-}
-
-// entries lists pinned sessions, those in no group, each group, and then the archived ones.
-func (b *Sidebar) entries() []entry {
-	entries, heading := make([]entry, 0, len(b.st.Fleet.Order)+8), -1
-	begin := func(title string, group bool) {
-		if heading < 0 || entries[heading].heading != title || entries[heading].group != group {
-			heading = len(entries)
-			folded := group && slices.Contains(b.st.Tabs.Folded, title)
-			entries = append(entries, entry{heading: title, group: group, folded: folded})
-		}
-	}
-	add := func(s *api.Session, depth int) {
-		entries[heading].members = append(entries[heading].members, s)
-		if !entries[heading].folded {
-			entries = append(entries, entry{session: s, depth: depth})
-		}
-	}
-	var ancestors []string
-	for _, s := range b.st.Fleet.Current() {
-		ancestors = append(ancestors[:slices.Index(ancestors, s.Parent)+1], s.ID)
-		switch {
-		case len(ancestors) > 1:
-		case s.Pinned:
-			begin("Pinned", false)
-		case s.Group != "":
-			begin(s.Group, true)
-		default:
-			begin("Sessions", false)
-		}
-		add(s, min(len(ancestors)-1, deepestNesting))
-	}
-	for s := range b.st.Fleet.All() {
-		if b.archived && s.Archived {
-			begin("Archived", false)
-			add(s, 0)
-		}
-	}
-	return entries
-}
-
 // Focus gives the list the keys, with the current pane's session selected.
 func (b *Sidebar) Focus() {
 	b.cursor, b.index, b.revealed = b.st.Tabs.Focused(), 0, ""
+	b.Unmark()
 	b.st.FocusArea(state.InList)
 }
 
@@ -134,24 +83,24 @@ func (b *Sidebar) selected(entries []entry) (e entry, ok bool) {
 		b.index = i
 		return entries[i], true
 	}
-	if len(entries) == 0 {
+	if !b.moveTo(entries, b.index, 1) {
 		return entry{}, false
 	}
-	b.moveTo(entries, b.index, 1)
 	return entries[b.index], true
 }
 
-// moveTo selects an entry, passing over a plain heading. Every such heading has a row under it.
-func (b *Sidebar) moveTo(entries []entry, index, direction int) {
-	b.index = layout.Clamp(index, 0, len(entries)-1)
-	if entries[b.index].key() == "" {
-		if b.index > 0 && direction < 0 {
-			b.index--
-		} else {
-			b.index++
+// moveTo selects an entry or, for a plain heading, the next one in a direction. It reports whether any can be selected.
+func (b *Sidebar) moveTo(entries []entry, index, direction int) bool {
+	step := cmp.Or(cmp.Compare(direction, 0), 1)
+	for _, step := range []int{step, -step} {
+		for i := layout.Clamp(index, 0, len(entries)-1); i >= 0 && i < len(entries); i += step {
+			if key := entries[i].key(); key != "" {
+				b.index, b.cursor = i, key
+				return true
+			}
 		}
 	}
-	b.cursor = entries[b.index].key()
+	return false
 }
 
 // Command returns the command that a key runs while the list has focus, or "".
@@ -165,7 +114,7 @@ func (b *Sidebar) Command(e keymap.Event) string {
 // folds reports whether a key folds or unfolds an entry.
 func folds(group entry, e keymap.Event) bool {
 	name := e.KeyName()
-	return group.group &&
+	return (group.group || group.other) &&
 		(name == "Enter" || name == "Space" || name == "Left" && !group.folded || name == "Right" && group.folded)
 }
 
@@ -175,8 +124,14 @@ func (b *Sidebar) Handle(e keymap.Event) bool {
 	selected, listed := b.selected(entries)
 	rows, moves := e.Motion(b.page, false)
 	switch {
+	case selected.other && e.KeyName() == "Enter":
+		b.actions.Project(selected.project)
+	case selected.other && folds(selected, e):
+		b.peeked[selected.project] = selected.folded
 	case folds(selected, e):
 		b.fold(selected)
+	case e.Cancels() && len(b.Marked()) > 0:
+		b.Unmark()
 	case e.Cancels() || e.KeyName() == "q":
 		b.st.FocusArea(state.InPane)
 	case moves && listed:
@@ -194,8 +149,21 @@ func (b *Sidebar) Hints() []canvas.Item {
 	key := func(command, label string, drop int) canvas.Item {
 		return b.st.TableHint(keymap.InList, command, label, drop)
 	}
+	if n := len(b.Marked()); n > 0 {
+		return []canvas.Item{
+			{Line: text.New(fmt.Sprint(n, " selected:"), text.Bold(b.st.Theme.Accent))},
+			key("send-prompt", "prompt", 0), key("end-session", "end", 1), key("archive-session", "archive", 1),
+			key("delete-session", "delete", 2), key("select-session", "select", 3), canvas.KeyHint("Esc", "select none", 0),
+		}
+	}
+	if e, _ := b.selected(b.entries()); e.other {
+		return []canvas.Item{
+			canvas.KeyHint("Enter", "go to the project", 0), canvas.KeyHint("Space", "list its sessions, or fold it", 1),
+			canvas.KeyHint("Esc", "back", 0),
+		}
+	}
 	return []canvas.Item{
-		key("open-session", "show", 0), key("open-right", "split", 1), key("open-tab", "tab", 2),
+		key("open-session", "show", 0), key("select-session", "select", 2), key("open-right", "split", 1), key("open-tab", "tab", 2),
 		key("pin-session", "pin", 2), key("group-session", "group", 3), key("move-down", "down", 5),
 		key("move-up", "up", 5), key("rename-session", "rename", 4), key("end-session", "end", 3),
 		key("archive-session", "archive", 4), key("toggle-archived", "archived", 6), key("help", "more", 0),
@@ -206,6 +174,8 @@ func (b *Sidebar) Hints() []canvas.Item {
 // hotspot returns how an entry answers the mouse.
 func (b *Sidebar) hotspot(e entry) (h canvas.Hotspot) {
 	switch {
+	case e.other:
+		h.Click = func() { b.actions.Project(e.project) }
 	case e.group:
 		h.Click = func() { b.fold(e) }
 	case e.session != nil:

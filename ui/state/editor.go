@@ -47,11 +47,7 @@ func editorArgs(editor, path string, line int) []string {
 // EditText is Edit for text that is in no file. The pattern names the temporary one, as for os.CreateTemp.
 func (st *State) EditText(pattern, text string, then func(edited string)) {
 	const longest = 16 << 20
-	file, err := os.CreateTemp("", pattern)
-	if err == nil {
-		_, err = file.WriteString(text)
-		err = errors.Join(err, file.Close())
-	}
+	file, err := temporary(pattern, text)
 	if err != nil {
 		st.ShowError(err)
 		return
@@ -65,4 +61,29 @@ func (st *State) EditText(pattern, text string, then func(edited string)) {
 		_ = os.Remove(file.Name()) // one that stays does no harm
 		then(edited)
 	})
+}
+
+// ReadInEditor opens a copy of some text in the user's editor, at its last line.
+func (st *State) ReadInEditor(pattern, text string) {
+	file, err := temporary(pattern, text)
+	if err != nil {
+		st.ShowError(err)
+		return
+	}
+	st.Edit("", file.Name(), strings.Count(text, "\n"), func(err error) {
+		_ = os.Remove(file.Name()) // one that stays does no harm
+		if err != nil {
+			st.ShowError(err)
+		}
+	})
+}
+
+// temporary returns a closed file that holds some text.
+func temporary(pattern, text string) (*os.File, error) {
+	file, err := os.CreateTemp("", pattern)
+	if err != nil {
+		return nil, err
+	}
+	_, err = file.WriteString(text)
+	return file, errors.Join(err, file.Close())
 }

@@ -9,6 +9,7 @@ import (
 	"construct/harness"
 	"construct/harness/catalog"
 	"construct/internal/api"
+	"construct/ui/text"
 )
 
 // Fleet is this client's copy of what the daemon knows.
@@ -106,9 +107,12 @@ func (f *Fleet) Expects(session string) bool {
 // Title names a session, known or not.
 func (f *Fleet) Title(session string) string {
 	if s := f.Sessions[session]; s != nil {
-		return cmp.Or(s.Title, s.Harness)
+		return text.Title(s)
 	}
-	return session
+	if host, _, remote := strings.Cut(session, ":"); remote {
+		return "a session on " + host
+	}
+	return "a session that is gone"
 }
 
 // PaneOf returns a session or, for a CLI's own subagent, the session that the CLI runs in.
@@ -147,8 +151,11 @@ type Totals struct {
 }
 
 // Totals adds up the fleet.
-func (f *Fleet) Totals() (t Totals) {
-	for _, s := range f.Current() {
+func (f *Fleet) Totals() Totals { return Total(f.Current()) }
+
+// Total adds up some sessions. Only agents count as working.
+func Total(sessions []*api.Session) (t Totals) {
+	for _, s := range sessions {
 		if s.Native {
 			continue
 		}
@@ -157,18 +164,12 @@ func (f *Fleet) Totals() (t Totals) {
 			continue // its state and usage are its members'
 		}
 		t.Usage = t.Usage.Plus(s.Usage)
-		switch s.State {
-		case harness.Working:
+		switch {
+		case s.State == harness.Working && !text.RunsProgram(s):
 			t.Working++
-		case harness.Blocked:
+		case s.State == harness.Blocked:
 			t.Blocked++
 		}
 	}
 	return t
-}
-
-// IsBare reports whether a harness runs only what the user types, so that its lack of a gate is not worth showing.
-func IsBare(id string) bool {
-	a := catalog.Find(id)
-	return a != nil && (a.Kind == harness.KindShell || a.Kind == harness.KindProgram)
 }

@@ -60,7 +60,7 @@ func (st *State) HasRoom(place api.Place) bool {
 	area, _ := layout.Arrange(tab.Root, st.PaneArea()).Find(tab.Focus)
 	ok := layout.CanSplit(area, place == api.Below)
 	if !ok {
-		st.Inform("This pane is too small to split. " + st.HowTo("new-session") + " opens a new tab.")
+		st.Inform("This pane is too small to split. " + st.HowTo("new-shell") + " opens a new tab.")
 	}
 	return ok
 }

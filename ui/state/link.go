@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -31,6 +32,7 @@ type link struct {
 
 	wanted, sent api.ViewRequest
 	resizing     *time.Timer
+	viewAt       time.Time // when wanted or sent last changed
 }
 
 func (st *State) startLink() { st.link.input, st.link.calls = newQueue(st.Spawn), newQueue(st.Spawn) }
@@ -97,7 +99,7 @@ func (st *State) Send(session string, e keymap.Event) {
 // Follow gives receive the daemon's updates, across its crashes and restarts, and returns why no more will come.
 // The first update on each connection is whole.
 func (st *State) Follow(receive func(u api.Update, whole bool)) error {
-	req := api.AttachRequest{AuthSock: os.Getenv("SSH_AUTH_SOCK")}
+	req := api.AttachRequest{AuthSock: os.Getenv("SSH_AUTH_SOCK"), Terminal: strconv.Itoa(os.Getppid())}
 	return client.Retry(st.Ctx, func() error {
 		whole := true
 		err := client.Follow(st.Ctx, st.Client, api.Attach, req, func(u api.Update) error {
@@ -127,7 +129,7 @@ func (st *State) Apply(u api.Update, whole bool) {
 	if u.Layout != nil {
 		t.receive(*u.Layout)
 	}
-	if len(t.List()) == 0 {
+	if len(t.Tabs.Tabs) == 0 {
 		t.adopt()
 	}
 	for _, session := range gone {
@@ -144,7 +146,7 @@ func (st *State) SetView(panes []api.Pane) {
 	if st.Tabs.dragging || view.Away == l.wanted.Away && slices.Equal(view.Panes, l.wanted.Panes) {
 		return
 	}
-	l.wanted = view
+	l.wanted, l.viewAt = view, time.Now()
 	if l.resizing != nil {
 		l.resizing.Stop()
 	}
@@ -156,9 +158,15 @@ func (st *State) SetView(panes []api.Pane) {
 	st.sendView()
 }
 
+// Resizing reports whether the programs may not yet have the sizes that this client has asked for.
+func (st *State) Resizing() bool {
+	const answerTime = 5 * resizeDelay
+	return st.Tabs.dragging || time.Since(st.link.viewAt) < answerTime
+}
+
 func (st *State) sendView() {
 	view := st.link.wanted
-	st.link.sent = view
+	st.link.sent, st.link.viewAt = view, time.Now()
 	st.link.input.add(func() {
 		// A lost connection is sent the view again when it comes back.
 		if _, err := client.Call(st.Ctx, st.Client, api.SetView, view); err != nil && !errors.Is(err, client.ErrLost) {

@@ -38,13 +38,13 @@ func (st *State) ReportSent(sent api.Sent) {
 	if sent.Held != "" {
 		st.Inform("It waits: " + sent.Held)
 	} else {
-		st.Inform("Sent to " + st.Fleet.Title(sent.Session) + ".")
+		st.Inform("Sent to " + st.Label(sent.Session) + ".")
 	}
 }
 
 func (st *State) notify(n Notice, stay time.Duration) {
 	m := &st.Notices
-	n.At = time.Now()
+	n.At, n.Text = time.Now(), api.NameSessions(n.Text, func(id string) *api.Session { return st.Fleet.Sessions[id] })
 	m.All = slices.DeleteFunc(m.All, func(old Notice) bool { return old.Text == n.Text })
 	m.All = append(m.All[max(0, len(m.All)-keptNotices+1):], n)
 	m.Until = n.At.Add(stay)

@@ -61,7 +61,7 @@ type Hooks struct {
 func New(ctx context.Context, c *client.Client, scr *screen.Screen, hooks Hooks) *State {
 	st := &State{Client: c, screen: scr, hooks: hooks, Drafts: map[string]string{}}
 	st.Ctx, st.Quit = context.WithCancelCause(ctx)
-	st.Tabs.st = st
+	st.Tabs.st, st.Tabs.focusIn = st, map[string]string{}
 	st.startLink()
 	return st
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"image"
+	"slices"
 	"time"
 
 	"construct/harness"
@@ -28,20 +29,35 @@ type Line struct {
 
 // Render returns the tabs and the facts for an area, and makes them answer the mouse.
 func (l Line) Render(c *canvas.Canvas, st *state.State, area image.Rectangle) term.Line {
-	width := area.Dx()
-	tabs := tabItems(st, width/2)
-	facts := canvas.FitItems(l.facts(st), width-canvas.ItemsWidth(tabs)-canvas.ItemGap)
-	tabs = tabItems(st, width-canvas.ItemsWidth(facts)-canvas.ItemGap)
+	width, facts := area.Dx(), l.facts(st)
+	// The tabs' names go before all the facts but those that cannot be dropped.
+	essential := slices.DeleteFunc(slices.Clone(facts), func(it canvas.Item) bool { return it.Drop > 0 || len(it.Line) == 0 })
+	tabs := tabItems(st, width/2, wideTab)
+	if named := tabItems(st, width-canvas.ItemsWidth(essential)-canvas.ItemGap, narrowTab); canvas.ItemsWidth(named) > width/2 {
+		tabs = named
+	}
+	facts = canvas.FitItems(facts, width-canvas.ItemsWidth(tabs)-canvas.ItemGap)
+	tabs = tabItems(st, width-canvas.ItemsWidth(facts)-canvas.ItemGap, wideTab)
 	right := canvas.Inset(area, width-canvas.ItemsWidth(facts), 0, 0, 0)
 	return text.Spread(c.Bar(area, tabs), c.Bar(right, facts), width)
 }
 
-// tabItems names the tabs as fully as width allows. If not even their numbers fit, those near the current one stay.
-func tabItems(st *state.State, width int) (items []canvas.Item) {
-	for _, room := range []int{20, 12, 6, 0} {
-		items = items[:0]
-		for i := range st.Tabs.List() {
-			items = append(items, tabItem(st, i, room))
+// The most cells of a tab's name that are shown, and the most that are worth dropping facts for.
+const wideTab, narrowTab = 20, 10
+
+// tabItems names the tabs as fully as width allows, after their project if there are several. If not even their numbers
+// fit, those near the current one stay.
+func tabItems(st *state.State, width, room int) (items []canvas.Item) {
+	var project []canvas.Item
+	if len(st.Projects()) > 1 {
+		name := text.Fit(text.New(st.ProjectName(), text.Strong), narrowTab)
+		project = append(project, canvas.Button(text.Words(name, text.New("│", text.Muted)), "switch-project", 1))
+	}
+	tabs, current := st.Tabs.List(), st.Tabs.Position()
+	for ; room >= 0; room -= 2 {
+		items = slices.Clone(project)
+		for i, tab := range tabs {
+			items = append(items, tabItem(st, tab, i, current, room))
 		}
 		if canvas.ItemsWidth(items) <= width {
 			break
@@ -51,16 +67,18 @@ func tabItems(st *state.State, width int) (items []canvas.Item) {
 }
 
 // tabItem shows a tab's number, and so many cells of its name or of its focused session's title.
-func tabItem(st *state.State, i, room int) canvas.Item {
-	tab, current := st.Tabs.List()[i], st.Tabs.Current
+func tabItem(st *state.State, tab api.Tab, i, current, room int) canvas.Item {
 	number, name := text.Muted, text.Plain
 	if i == current {
 		number, name, room = text.Bold(st.Theme.Accent), text.Bold(st.Theme.Accent), max(room, 12)
 	}
-	title := text.New(cmp.Or(tab.Name, st.Fleet.Title(tab.Focus)), name)
+	title := text.New(st.TabName(tab), name)
 	label := text.Words(text.New(fmt.Sprint(i+1), number), text.Fit(title, room))
 	if i == current {
 		label = text.Concat(text.New("[", number), label, text.New("]", number))
+	}
+	if tab.Synced {
+		label = text.Words(label, text.New(" SYNC ", st.Theme.Alarm()))
 	}
 	var sessions []*api.Session
 	for _, id := range tabtree.Sessions(tab.Root) {
@@ -97,8 +115,12 @@ func (l Line) facts(st *state.State) (items []canvas.Item) {
 	all := st.Fleet.Totals()
 	items = append(items, canvas.Button(summary(all, s), "focus-list", 7))
 	if all.Blocked > 0 {
-		waiting := text.New(fmt.Sprintf("▲ %d waiting", all.Blocked), text.Bold(t.Attention))
-		items = append(items, canvas.Button(waiting, "next-attention", 2))
+		needs := "need you"
+		if all.Blocked == 1 {
+			needs = "needs you"
+		}
+		waiting := text.New(fmt.Sprint("▲ ", all.Blocked, " ", needs), text.Bold(t.Attention))
+		items = append(items, canvas.Button(waiting, "next-attention", 0))
 	}
 	if l.HelpHint {
 		items = append(items, st.Hint("help", "help", 9))
@@ -126,7 +148,7 @@ func gate(t text.Theme, s *api.Session) term.Line {
 	if badge := t.ModeBadge(s, false); badge != nil {
 		return badge
 	}
-	if s.Agent == "" && s.Parent == "" && state.IsBare(s.Harness) {
+	if s.Agent == "" && s.Parent == "" && text.IsBare(s.Harness) {
 		return nil
 	}
 	return t.GatedBy(s.GatedBy, string(s.ApprovalMode))

@@ -1,16 +1,13 @@
 package text
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"construct/harness"
 	"construct/internal/api"
-	"construct/internal/sys/paths"
 	"construct/term"
 	"construct/ui/layout"
 )
@@ -80,31 +77,6 @@ func Plural(n int, noun string) string {
 func Gauge(used, whole int64, cells int, style term.Style) term.Line {
 	full := layout.Clamp(int(math.Ceil(float64(cells)*float64(used)/float64(whole))), 0, cells)
 	return Concat(New(strings.Repeat("━", full), style), New(strings.Repeat("─", cells-full), Muted))
-}
-
-// Program names what runs in a session.
-func Program(s *api.Session) string {
-	name := cmp.Or(s.Agent, s.Harness)
-	if s.Host != "" {
-		name += "@" + s.Host
-	}
-	return name
-}
-
-// Branch returns a session's git branch, if it has one.
-func Branch(s *api.Session) string {
-	if s.Worktree != nil {
-		return cmp.Or(s.Branch, s.Worktree.Branch)
-	}
-	return s.Branch
-}
-
-// Location names where a session works: by its folder, or by its branch in a worktree, whose folder is only an id.
-func Location(s *api.Session) string {
-	if name, ours := strings.CutPrefix(Branch(s), api.BranchPrefix); ours || s.Worktree != nil {
-		return name
-	}
-	return filepath.Base(paths.Tilde(s.Cwd))
 }
 
 // Outcome says how a session ended.

@@ -100,6 +100,20 @@ func (t Theme) Glyph(state harness.State) term.Line {
 	return New("?", Muted)
 }
 
+// Alarm is the style of a mark that must not be missed.
+func (t Theme) Alarm() term.Style { return Reversed(Bold(t.Failure)) }
+
+// Running marks a session that runs a program which is no agent.
+func (t Theme) Running() term.Line { return New("▷", Plain) }
+
+// Mark is Glyph for a session.
+func (t Theme) Mark(s *api.Session) term.Line {
+	if RunsProgram(s) {
+		return t.Running()
+	}
+	return t.Glyph(s.State)
+}
+
 // Unseen marks a session that finished while nobody looked.
 func (t Theme) Unseen() term.Line { return New("✦", t.Accent) }
 
@@ -131,9 +145,9 @@ func (t Theme) GatedBy(gate harness.Gate, own string) term.Line {
 	case harness.GatedByConstruct:
 		return New(own, Muted)
 	case harness.GatedByCLI:
-		return New("gated by CLI", Muted)
+		return New("its own rules", Muted)
 	case harness.GatedByNobody:
-		return New("ungated", t.Attention)
+		return New("never asks", t.Attention)
 	}
 	return nil
 }

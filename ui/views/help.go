@@ -53,29 +53,54 @@ func helpRows(st *state.State, sections []HelpSection, width int) []term.Row {
 
 	inTable := map[keymap.Table][]term.Row{}
 	for _, section := range sections {
-		heading(section.Title)
+		var own []term.Row
 		for _, c := range section.Commands {
 			listed := false
-			for _, table := range []keymap.Table{keymap.InApproval, keymap.InList} {
+			for _, table := range []keymap.Table{keymap.InApproval, keymap.InList, keymap.InCopyMode} {
 				if chords := st.Bindings.Chords(table, c.Name); len(chords) > 0 {
 					inTable[table], listed = append(inTable[table], helpEntry(st, c, chords, width)...), true
 				}
 			}
 			if chords := st.Bindings.Chords(keymap.Anywhere, c.Name); len(chords) > 0 || !listed {
-				rows = append(rows, helpEntry(st, c, chords, width)...)
+				own = append(own, helpEntry(st, c, chords, width)...)
 			}
+		}
+		if len(own) > 0 {
+			heading(section.Title)
+			rows = append(rows, own...)
 		}
 	}
 	heading("While an approval has focus")
 	rows = append(rows, inTable[keymap.InApproval]...)
 	heading(listKeysTitle)
 	rows = append(rows, inTable[keymap.InList]...)
+	heading("While in copy mode")
+	rows = append(rows, inTable[keymap.InCopyMode]...)
+	heading("Words")
+	rows = append(rows, wordRows(width)...)
 	heading("Signs")
 	rows = append(rows, signRows(st.Theme, width)...)
 	heading("Mouse")
 	return append(rows, text.Paragraph("Click a pane, a row, a tab, a hint or a button. Drag a divider. "+
 		"Right-click a row for its commands. Rest on the context gauge for its parts. "+
-		"The wheel scrolls, and dragging in a pane copies.", text.Plain, width)...)
+		"The wheel scrolls, and dragging in a pane copies. :toggle-mouse leaves the mouse to your terminal.", text.Plain, width)...)
+}
+
+func wordRows(width int) (rows []term.Row) {
+	const column = 17
+	for _, word := range [][2]string{
+		{"session", "one running agent, shell or program; it runs on without a pane"},
+		{"project", "a repository or a folder, with tabs of its own, like a tmux session"},
+		{"harness", "the kind of a session: an agent such as Claude Code, or a shell"},
+		{"worktree", "a copy of the repository for one session, on a branch of its own"},
+		{"asks you first", "its requests for permission come to the bottom line"},
+		{"its own rules", "the agent's own settings decide what it runs; construct is not asked"},
+		{"never asks", "nothing stops what it runs or writes"},
+	} {
+		meaning := text.Paragraph(word[1], text.Plain, max(1, width-column))
+		rows = append(rows, text.Beside(text.New(" "+word[0], text.Muted), column, meaning)...)
+	}
+	return rows
 }
 
 func signRows(t text.Theme, width int) (rows []term.Row) {
@@ -83,8 +108,9 @@ func signRows(t text.Theme, width int) (rows []term.Row) {
 		glyph   term.Line
 		meaning string
 	}{
-		{t.Glyph(harness.Blocked), "needs you"},
-		{t.Glyph(harness.Working), "working"},
+		{t.Glyph(harness.Blocked), "needs you; scripts and JSON call that “blocked”"},
+		{t.Glyph(harness.Working), "an agent is working"},
+		{t.Running(), "a program that is no agent is running"},
 		{t.Glyph(harness.Idle), "awaits a prompt"},
 		{t.Glyph(harness.Starting), "starting"},
 		{t.Glyph(harness.Unknown), "its state cannot be told"},
@@ -106,7 +132,7 @@ func signRows(t text.Theme, width int) (rows []term.Row) {
 
 // helpEntry shows a command's keys, its name and what it does. In a narrow view only a command with no key is named.
 func helpEntry(st *state.State, c HelpCommand, chords []keymap.Chord, width int) (rows []term.Row) {
-	const keyColumn, nameColumn = 20, 19
+	const keyColumn, nameColumn = 20, 24
 	var keys []term.Line
 	for _, chord := range chords {
 		keys = append(keys, text.New(chord.String(), st.Theme.Accent))

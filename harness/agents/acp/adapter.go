@@ -11,7 +11,7 @@ import (
 // Adapter describes this harness to the catalog.
 var Adapter = &harness.Adapter{
 	ID:          "acp",
-	Description: "Any Agent Client Protocol agent; ARGS are its command",
+	Description: "Any Agent Client Protocol agent; give its command as the arguments",
 	Verified:    true,
 	Agent:       true,
 	Run:         headless,

@@ -16,7 +16,7 @@ import (
 var Adapter = &harness.Adapter{
 	ID:          "exec",
 	Kind:        harness.KindProgram,
-	Description: "Any program; ARGS are its command",
+	Description: "Any program; give its command as the arguments",
 	Verified:    true,
 	TUI:         interactive,
 	Run:         headless,

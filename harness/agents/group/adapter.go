@@ -13,7 +13,7 @@ import (
 var Adapter = &harness.Adapter{
 	ID:          id,
 	Kind:        harness.KindGroup,
-	Description: "Several agents answer each prompt side by side; ARGS name them",
+	Description: "Several agents answer each prompt side by side; the arguments name them",
 	Verified:    true,
 	Agent:       true,
 	Run:         headless,

@@ -12,7 +12,7 @@ import (
 var Adapter = &harness.Adapter{
 	ID:          "remote",
 	Kind:        harness.KindRelay,
-	Description: "A session of another construct; ARGS are its URL and SESSION",
+	Description: "A session of another construct; give its URL and session as the arguments",
 	Verified:    true,
 	Agent:       true,
 	// No other session inherits the token.

@@ -15,7 +15,7 @@ import (
 var Adapter = &harness.Adapter{
 	ID:          "sandbox",
 	Kind:        harness.KindSandbox,
-	Description: "A shell, or the program in ARGS, that can write only to its folder",
+	Description: "A shell, or a program given as the arguments, that can write only to its folder",
 	InstallHint: "install bubblewrap, or docker or podman and set [sandbox] image",
 	Verified:    true,
 	TUI:         interactive,

@@ -1,6 +1,7 @@
 package tabtree
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -12,18 +13,31 @@ import (
 
 // Open shows a session and focuses it. If it has a pane already, Here goes there and any other place moves it.
 func (t *Tabs) Open(req api.OpenPaneRequest) {
+	if req.Background {
+		defer t.Focus(t.Focused())
+		if i := t.Index(req.From); i >= 0 {
+			defer t.Focus(t.Tabs[i].Focus)
+		}
+	}
 	session, place := req.Session, req.Place
 	if (place == api.Here || place != api.NewTab && session == req.From) && t.Focus(session) {
 		return
 	}
 	own := api.Tab{Root: &api.Node{Session: session, Weight: 1}, Focus: session}
-	if i := t.Index(session); i >= 0 && len(t.Tabs[i].Root.Children) == 0 {
-		own.ID, own.Name = t.Tabs[i].ID, t.Tabs[i].Name
+	if i := t.Index(req.From); i >= 0 {
+		own.Project = t.Tabs[i].Project
 	}
+	if i := t.Index(session); i >= 0 {
+		own.Project = t.Tabs[i].Project
+		if len(t.Tabs[i].Root.Children) == 0 {
+			own.ID, own.Name = t.Tabs[i].ID, t.Tabs[i].Name
+		}
+	}
+	own.Project = cmp.Or(req.Project, own.Project)
 	t.Close(api.PaneRequest{Session: session})
 	if place == api.NewTab || !t.Focus(req.From) {
 		t.Tabs = append(t.Tabs, own)
-		t.Current = len(t.Tabs) - 1
+		t.Current, t.Project = len(t.Tabs)-1, cmp.Or(own.Project, t.Project)
 		return
 	}
 	tab := t.Tab()
@@ -33,7 +47,8 @@ func (t *Tabs) Open(req api.OpenPaneRequest) {
 		return
 	}
 	pane.Stacked = place == api.Below
-	pane.Children = []*api.Node{{Session: req.From}, {Session: session}}
+	share := float64(cmp.Or(req.Percent, 50)) / 50
+	pane.Children = []*api.Node{{Session: req.From, Weight: 2 - share}, {Session: session, Weight: share}}
 	tab.Root, tab.Focus, tab.Zoomed = normalize(tab.Root, everything), session, false
 }
 
@@ -44,8 +59,15 @@ func (t *Tabs) Close(req api.PaneRequest) {
 
 // SetFocus goes to a pane, and zooms it or not.
 func (t *Tabs) SetFocus(req api.FocusRequest) {
-	if t.Focus(req.Session) {
-		t.Tab().Zoomed = req.Zoomed && len(t.Tab().Root.Children) > 0
+	if !t.Focus(req.Session) {
+		return
+	}
+	tab := t.Tab()
+	tab.Zoomed = req.Zoomed && len(tab.Root.Children) > 0
+	for i, other := range t.Tabs {
+		if i != t.Current {
+			tab.Visited = max(tab.Visited, other.Visited+1)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@
 package tabtree
 
 import (
+	"cmp"
 	"slices"
 
 	"construct/internal/api"
@@ -10,11 +11,15 @@ import (
 
 // Tabs is a valid layout: a session is in one pane at most, and every tab has a focused pane.
 // The zero value has no tabs.
-type Tabs struct{ api.Layout }
+type Tabs struct {
+	api.Layout
+	// Project is the one on show. While it is empty, all are.
+	Project string
+}
 
-// Tab returns the current tab, or nil if there is none.
+// Tab returns the current tab, or nil if the project has none.
 func (t *Tabs) Tab() *api.Tab {
-	if len(t.Tabs) == 0 {
+	if len(t.Tabs) == 0 || !inProject(t.Tabs[t.Current], t.Project) {
 		return nil
 	}
 	return &t.Tabs[t.Current]
@@ -53,6 +58,7 @@ func (t *Tabs) Focus(session string) bool {
 	}
 	tab := &t.Tabs[i]
 	t.Current, tab.Focus, tab.Zoomed = i, session, tab.Zoomed && tab.Focus == session
+	t.Project = cmp.Or(tab.Project, t.Project)
 	return true
 }
 
@@ -61,7 +67,7 @@ func (t *Tabs) Focus(session string) bool {
 func (t *Tabs) Keep(keep func(session string) bool) {
 	seen := map[string]bool{"": true}
 	var tabs []api.Tab
-	current := 0
+	current := -1
 	for i, tab := range t.Tabs {
 		focus, passed := "", false
 		root := normalize(tab.Root, func(session string) bool {
@@ -76,13 +82,14 @@ func (t *Tabs) Keep(keep func(session string) bool) {
 		if root == nil {
 			continue
 		}
-		if i <= t.Current {
+		if inProject(tab, t.Project) && (i <= t.Current || current < 0) {
 			current = len(tabs)
 		}
 		tab.Root, tab.Focus, tab.Zoomed = root, focus, tab.Zoomed && focus == tab.Focus && len(root.Children) > 0
+		tab.Synced = tab.Synced && len(root.Children) > 0
 		tabs = append(tabs, tab)
 	}
-	t.Tabs, t.Current = tabs, current
+	t.Tabs, t.Current = tabs, max(current, 0)
 }
 
 // Copy returns tabs that share no tree with t.
@@ -96,7 +103,7 @@ func (t *Tabs) Copy() Tabs {
 // Adopt takes the daemon's layout, and keeps this client's tab, focus and zoom wherever they still apply.
 func (t *Tabs) Adopt(shared api.Layout) {
 	own := *t
-	*t = (&Tabs{shared}).Copy()
+	*t = (&Tabs{shared, own.Project}).Copy()
 	if len(own.Tabs) == 0 {
 		return
 	}
@@ -106,6 +113,10 @@ func (t *Tabs) Adopt(shared api.Layout) {
 		}
 	}
 	if !t.Focus(own.Focused()) {
-		t.Current = max(0, min(own.Current, len(t.Tabs)-1))
+		t.Current = own.Current
+		if tab := own.Tab(); tab != nil && t.IndexOfID(tab.ID) >= 0 {
+			t.Current = t.IndexOfID(tab.ID)
+		}
+		t.Keep(everything)
 	}
 }

@@ -1,6 +1,7 @@
 package tabtree
 
 import (
+	"cmp"
 	"slices"
 
 	"construct/internal/api"
@@ -43,10 +44,7 @@ func normalize(n *api.Node, keep func(session string) bool) *api.Node {
 	if n == nil {
 		return nil
 	}
-	out := &api.Node{Weight: 1}
-	if n.Weight > 0 && n.Weight <= maxWeight {
-		out.Weight = n.Weight
-	}
+	out := &api.Node{Weight: weightOf(n)}
 	if len(n.Children) == 0 {
 		if !keep(n.Session) {
 			return nil
@@ -55,8 +53,16 @@ func normalize(n *api.Node, keep func(session string) bool) *api.Node {
 		return out
 	}
 	out.Stacked = n.Stacked
-	for _, child := range n.Children {
-		child = normalize(child, keep)
+	kept := make([]*api.Node, len(n.Children))
+	for i, child := range n.Children {
+		kept[i] = normalize(child, keep)
+	}
+	for i, child := range n.Children {
+		if heir := heirOf(n.Children, kept, i); heir != nil {
+			heir.Weight = min(heir.Weight+weightOf(child), maxWeight)
+		}
+	}
+	for _, child := range kept {
 		switch {
 		case child == nil:
 		case len(child.Children) > 0 && child.Stacked == n.Stacked:
@@ -80,6 +86,34 @@ func normalize(n *api.Node, keep func(session string) bool) *api.Node {
 		return out.Children[0]
 	}
 	return out
+}
+
+func weightOf(n *api.Node) float64 {
+	if n.Weight > 0 && n.Weight <= maxWeight {
+		return n.Weight
+	}
+	return 1
+}
+
+// heirOf returns which of the kept children of a split gets the space of child i, if that was closed. A new pane lies
+// after the one that it was split from, so it is the one before, unless only the one after is its other half.
+func heirOf(children, kept []*api.Node, i int) *api.Node {
+	if kept[i] != nil || children[i] == nil || children[i].Weight <= 0 {
+		return nil
+	}
+	var before, after *api.Node
+	for j, child := range kept {
+		if j < i {
+			before = cmp.Or(child, before)
+		} else {
+			after = cmp.Or(after, child)
+		}
+	}
+	twin := func(n *api.Node) bool { return n != nil && n.Weight == children[i].Weight }
+	if twin(after) && !twin(before) {
+		return after
+	}
+	return cmp.Or(before, after)
 }
 
 func everything(string) bool { return true }

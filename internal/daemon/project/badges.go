@@ -2,7 +2,6 @@ package project
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -104,9 +103,9 @@ func (b *badges) readBranch(id string) {
 	if err != nil {
 		return
 	}
-	checkout := git.Locate(s.Cwd)
-	branch, project := checkout.Branch(), filepath.Base(checkout.Project())
-	b.sessions.SetBadges(id, func(badges *api.Badges) { badges.Branch, badges.Project = branch, project })
+	branch := git.Locate(s.Cwd).Branch()
+	project, dir := session.ProjectOf(s.Cwd, s.Worktree)
+	b.sessions.SetBadges(id, func(badges *api.Badges) { badges.Branch, badges.Project, badges.ProjectDir = branch, project, dir })
 	if s.Branch != "" && s.Branch != branch { // it has switched, and so has whoever shares its checkout
 		for _, other := range b.sessions.List(false) {
 			if other.Branch == s.Branch {

@@ -64,6 +64,7 @@ type Service struct {
 	withdraw map[string]context.CancelFunc // the open request of each repository
 	setups   []*setup
 	printed  cond.Cond // some set-up has
+	changed  cond.Cond // the trust in some repository has
 }
 
 // Open loads what the user has trusted. Call Start once requests can be queued.
@@ -107,7 +108,7 @@ type Commands struct {
 // ErrUntrusted says that the repository's commands wait for the user.
 func (c Commands) ErrUntrusted() error {
 	return api.Errorf(api.NeedsPerson, "the commands in %s are new or have changed, and run only once you agree; "+
-		"`construct trust` in that repository shows them and does that", filepath.Join(c.Root, config.RepositoryFile))
+		"`construct trust` in that repository shows them and does that", strings.Join(filesOf(c.Root, c.Withheld), " and "))
 }
 
 // Checkout returns the user's checkout for a folder. For a session's worktree it is the one that this was made from,
@@ -145,7 +146,7 @@ func (s *Service) For(dir string) (c Commands, err error) {
 	r := s.stored.Repositories[c.Root]
 	if own == r.Trusted {
 		c.Setup, c.Teardown = cmp.Or(own.Setup, c.Setup), cmp.Or(own.Teardown, c.Teardown)
-		c.Check = cmp.Or(own.Check, c.Check)
+		c.Check, c.Layout = cmp.Or(own.Check, c.Check), own.Layout
 		return c, nil
 	}
 	c.Withheld = own
@@ -173,6 +174,7 @@ func (s *Service) SetUpOnceTrusted(c Commands, id string) {
 // put is called with s.mu held.
 func (s *Service) put(root string, r repository) {
 	s.stored.Repositories[root] = r
+	s.changed.Broadcast()
 	s.writer.Changed()
 }
 
@@ -189,10 +191,13 @@ func (s *Service) ask(root string, r repository) {
 			commands = append(commands, fmt.Sprintf("%s = %q", c[0], c[1]))
 		}
 	}
+	for _, pane := range panesOf(root, r.Asked) {
+		commands = append(commands, "pane = "+pane)
+	}
 	request := harness.Request{
 		Key: r.Request, Tool: "construct trust", PersonOnly: true,
 		Summary: fmt.Sprintf("let %s run %s", root, strings.Join(commands, ", ")),
-		Detail:  filepath.Join(root, config.RepositoryFile) + "\n\n" + strings.Join(commands, "\n"),
+		Detail:  strings.Join(filesOf(root, r.Asked), "\n") + "\n\n" + strings.Join(commands, "\n"),
 	}
 	s.Problems.Go("asking about the commands of "+root, func() {
 		defer withdraw()
@@ -277,11 +282,15 @@ func (s *Service) describe(in api.TrustRequest) (own offer, t api.Trust, err err
 	commands, err := config.LoadRepository(root)
 	agents, digest := s.repositoryAgents(s.Config.Get(), root)
 	own = offer{root, commands, digest}
+	var layoutFile string
+	if commands.Layout != "" {
+		layoutFile = filepath.Join(root, config.RepositoryLayout)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return own, api.Trust{
 		File: filepath.Join(root, config.RepositoryFile), Setup: commands.Setup, Teardown: commands.Teardown,
-		Check: commands.Check, Agents: launch.Named(agents, ""),
+		Check: commands.Check, Agents: launch.Named(agents, ""), LayoutFile: layoutFile, Panes: panesOf(root, commands),
 		Digest:  fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q%s", commands, digest))),
 		Trusted: !own.empty() && own == offer{root, s.stored.Repositories[root].Trusted, s.stored.Agents[root]},
 	}, err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"construct/harness"
+	"construct/harness/catalog"
 	"construct/internal/api"
 	"construct/internal/daemon/access"
 	"construct/internal/daemon/launch"
@@ -43,6 +44,9 @@ func (f *Service) Run(ctx context.Context, by access.Caller, req api.RunRequest)
 
 func (f *Service) create(ctx context.Context, by access.Caller, req api.CreateRequest, key string) (api.Session, error) {
 	cfg, err := f.SettingsIn(by, req.Cwd, req.Inherit)
+	if err != nil && !by.Agent && req.Watched && req.Harness == catalog.OfKind(harness.KindShell).ID {
+		cfg, err = f.Config.Get(), nil // a person can always have a shell, to mend the config from
+	}
 	if err != nil {
 		return api.Session{}, err
 	}
@@ -88,7 +92,7 @@ func (f *Service) create(ctx context.Context, by access.Caller, req api.CreateRe
 	if req.Worktree || req.Branch != "" || req.Base != "" {
 		worktree = &WorktreeRequest{Cwd: r.Cwd, Branch: req.Branch, Name: cmp.Or(name, r.Harness) + "-" + r.ID}
 		if req.Title != "" || strings.TrimSpace(req.Prompt) != "" {
-			worktree.Name = r.Title
+			worktree.Name, r.Named = r.Title, true // the title stays like the branch
 		}
 		worktree.CopyChanges, worktree.Base, worktree.SetupKey = req.CopyChanges, req.Base, req.SetupKey
 	}

@@ -71,6 +71,9 @@ func (f *Service) Scrollback(req api.ScrollbackRequest) (page api.Page, err erro
 	if err != nil {
 		return page, err
 	}
+	if req.Before < 0 {
+		c.With(func(t *term.Terminal) { page.Prompts = t.Prompts() })
+	}
 	lines, err := c.Scrollback(req.Before, max(req.Lines, 0))
 	if err == nil {
 		page.Data, err = lines.AppendBinary(nil)

@@ -22,6 +22,7 @@ type probe struct {
 	again      *time.Timer
 	editor     bool // the shell turns bracketed paste on at its prompt
 	foreground int
+	nested     int // a shell that was started from the session's own, and has not returned to it
 	argv       []string
 }
 
@@ -119,7 +120,7 @@ func (c *child) inspectProcess() {
 	if !oneOff {
 		r = c.shellReading(pasting)
 		if s.isShell() {
-			moved = cmp.Or(c.shellFolder(named), cwd)
+			moved = cmp.Or(c.shellFolder(named, r.State == harness.Idle), cwd)
 		}
 	}
 	if r != before || moved != cwd {

@@ -89,6 +89,7 @@ func (f *Service) newSession(r record) (*Session, error) {
 	}
 	f.Problems.Add(warning)
 	s := &Session{record: r, service: f, adapter: launch.Adapter(r.Harness), transcript: transcript}
+	s.badges.Project, s.badges.ProjectDir = ProjectOf(r.Cwd, (*api.Worktree)(r.Worktree))
 	switch {
 	case r.Native:
 		s.kind = subagentKind

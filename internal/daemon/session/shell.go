@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,10 +36,26 @@ func (p *probe) inShell() bool {
 		strings.TrimPrefix(filepath.Base(p.argv[0]), "-"))
 }
 
+// frontShell returns the process of the shell that the user types in: the session's own, or one started from that.
+// The caller holds probing.
+func (c *child) frontShell(atPrompt bool) int {
+	p := &c.probe
+	isScript := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
+	shells := []string{"bash", "zsh", "fish", "sh", "dash", "ksh", "tcsh", "nu", "elvish", "pwsh"}
+	switch {
+	case p.foreground == c.pid:
+		p.nested = 0
+	case len(p.argv) > 0 && !slices.ContainsFunc(p.argv[1:], isScript) &&
+		slices.Contains(shells, strings.TrimPrefix(filepath.Base(p.argv[0]), "-")), atPrompt && p.inShell():
+		p.nested = p.foreground
+	}
+	return cmp.Or(p.nested, c.pid)
+}
+
 // shellFolder returns where the shell is. The name that it gave by OSC 7 keeps the links that the user went
 // through, but may be stale or another machine's, so it counts only if it is that same folder.
-func (c *child) shellFolder(named string) string {
-	actual := proc.Cwd(c.pid)
+func (c *child) shellFolder(named string, atPrompt bool) string {
+	actual := proc.Cwd(c.frontShell(atPrompt))
 	if named != "" && named != actual {
 		a, errA := os.Stat(actual)
 		b, errB := os.Stat(named)

@@ -25,6 +25,8 @@ type Options struct {
 	Problems *problem.List
 	// Exists reports whether there is a session with exactly this id, here or on another host.
 	Exists func(session string) bool
+	// ProjectOf returns the project of a session on this host, or "". It is called with the service's lock held.
+	ProjectOf func(session string) string
 }
 
 // Service is the tabs. Its methods may be called from any goroutine.
@@ -35,8 +37,9 @@ type Service struct {
 	mu         sync.Mutex
 	tabs       tabtree.Tabs
 	lastID     int
-	focusMoved bool // since the file was last written
-	setBy      any  // the client that made the last change, if it did so with Replace
+	focusMoved bool     // since the file was last written
+	setBy      any      // the client that made the last change, if it did so with Replace
+	places     []*Place // of the clients that have detached and not come back, the latest last
 }
 
 // Open loads the stored tabs.
@@ -47,7 +50,7 @@ func Open(o Options) *Service {
 	_, trouble := file.Restore(&loaded)
 	o.Problems.Add(trouble)
 	s.tabs, s.lastID = (&tabtree.Tabs{Layout: loaded.Layout}).Copy(), loaded.LastID
-	s.assignIDs()
+	s.complete()
 	s.writer = store.NewWriter(func() error {
 		s.mu.Lock()
 		now := stored{s.tabs.Copy().Layout, s.lastID}
@@ -58,12 +61,17 @@ func Open(o Options) *Service {
 	return s
 }
 
-// assignIDs gives each new tab an id. The caller holds s.mu.
-func (s *Service) assignIDs() {
+// complete gives each new or migrated tab an id and a project. The caller holds s.mu.
+func (s *Service) complete() {
 	for i := range s.tabs.Tabs {
 		if s.tabs.Tabs[i].ID == "" {
 			s.lastID++
 			s.tabs.Tabs[i].ID = tabID(s.lastID)
+		}
+		if tab := &s.tabs.Tabs[i]; tab.Project == "" {
+			for _, session := range tabtree.Sessions(tab.Root) {
+				tab.Project = cmp.Or(tab.Project, s.ProjectOf(session))
+			}
 		}
 	}
 }
@@ -77,7 +85,8 @@ func (s *Service) apply(client any, change func(*tabtree.Tabs)) api.Layout {
 	defer s.mu.Unlock()
 	before := s.tabs.Copy()
 	change(&s.tabs)
-	s.assignIDs()
+	s.complete()
+	s.tabs.Project = "" // the daemon shows none
 	if reflect.DeepEqual(withoutFocus(&before), withoutFocus(&s.tabs)) {
 		s.focusMoved = s.focusMoved || !reflect.DeepEqual(before, s.tabs.Copy())
 	} else {
@@ -93,7 +102,7 @@ func withoutFocus(t *tabtree.Tabs) api.Layout {
 	l := t.Copy().Layout
 	l.Current = 0
 	for i := range l.Tabs {
-		l.Tabs[i].Focus, l.Tabs[i].Zoomed = "", false
+		l.Tabs[i].Focus, l.Tabs[i].Zoomed, l.Tabs[i].Visited = "", false, 0
 	}
 	return l
 }
@@ -111,6 +120,8 @@ func (s *Service) OpenPane(req api.OpenPaneRequest) (api.Layout, error) {
 	switch {
 	case !slices.Contains([]api.Place{api.Here, api.ToRight, api.Below, api.NewTab}, req.Place):
 		return api.Layout{}, api.Errorf(api.Invalid, "%q is not a place; choose here, right, below or tab", req.Place)
+	case req.Percent < 0 || req.Percent > 99:
+		return api.Layout{}, api.Errorf(api.Invalid, "a new pane takes from 1 to 99 percent, not %d", req.Percent)
 	case !s.Exists(req.Session):
 		return api.Layout{}, api.Errorf(api.NotFound, "no session has the id %q", req.Session)
 	}
@@ -135,6 +146,46 @@ func (s *Service) Resize(req api.ResizeRequest) (api.Layout, error) {
 // EvenOut gives the panes of a tab equal shares.
 func (s *Service) EvenOut(req api.PaneRequest) (api.Layout, error) {
 	return s.commit(func(t *tabtree.Tabs) { t.EvenOut(req) })
+}
+
+// Arrange lays out a tab's panes in a standard way.
+func (s *Service) Arrange(req api.ArrangeRequest) (api.Layout, error) {
+	if err := req.Arrangement.Check(); err != nil {
+		return api.Layout{}, err
+	}
+	return s.commit(func(t *tabtree.Tabs) { t.Arrange(req) })
+}
+
+// Rotate moves the sessions of a tab round its panes.
+func (s *Service) Rotate(req api.RotateRequest) (api.Layout, error) {
+	return s.commit(func(t *tabtree.Tabs) { t.Rotate(req) })
+}
+
+// Sync has the panes of a tab take the same keys, or not.
+func (s *Service) Sync(req api.SyncRequest) (api.Layout, error) {
+	return s.commit(func(t *tabtree.Tabs) { t.Sync(req) })
+}
+
+// MoveTab gives a tab another number, or another project.
+func (s *Service) MoveTab(req api.MoveTabRequest) (api.Layout, error) {
+	return s.commit(func(t *tabtree.Tabs) { t.MoveTab(req) })
+}
+
+// SwapTabs exchanges two tabs.
+func (s *Service) SwapTabs(req api.SwapRequest) (api.Layout, error) {
+	return s.commit(func(t *tabtree.Tabs) { t.SwapTabs(req) })
+}
+
+// CloseTab closes every pane in a tab.
+func (s *Service) CloseTab(req api.PaneRequest) (api.Layout, error) {
+	return s.commit(func(t *tabtree.Tabs) { t.CloseTab(req) })
+}
+
+// Get returns a copy of the tabs.
+func (s *Service) Get() tabtree.Tabs {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.tabs.Copy()
 }
 
 // SetOptions changes the layout's options.
@@ -177,6 +228,7 @@ func (s *Service) Replace(client any, layout api.Layout) error {
 			for _, session := range tabtree.Sessions(tab.Root) {
 				if old := t.Index(session); !taken[old] {
 					taken[old], tab.ID, tab.Name = true, t.Tabs[old].ID, cmp.Or(name, t.Tabs[old].Name)
+					tab.Project = cmp.Or(tab.Project, t.Tabs[old].Project)
 					break
 				}
 			}

@@ -19,6 +19,7 @@ import (
 func open(t *testing.T, path string) *Service {
 	s := Open(Options{
 		Path: path, Feed: &feed.Feed{}, Problems: &problem.List{}, Exists: func(id string) bool { return id != "gone" },
+		ProjectOf: func(id string) string { return map[string]string{"a": "/shop", "b": "/api", "c": "/api"}[id] },
 	})
 	t.Cleanup(func() { _ = s.writer.Close(func() error { return nil }) })
 	return s
@@ -168,5 +169,42 @@ func TestAFileFromALaterVersionIsLeftAlone(t *testing.T) {
 	err := s.Replace("old", api.Layout{})
 	if text, _ := os.ReadFile(s.Path); string(text) != later || !errors.Is(err, store.ErrNewer) || len(s.Problems.All()) == 0 {
 		t.Errorf("the file is %s, the error %v, and the problems %q", text, err, s.Problems.All())
+	}
+}
+
+func TestStoredTabsGoToTheProjectOfTheirFirstPane(t *testing.T) {
+	s := newService(t, `{"version": 1, "current": 1, "tabs": [{"root": {"children": [{"session": "a"}, {"session": "b"}]}},
+		{"root": {"session": "c"}}, {"root": {"session": "far:d"}}]}`)
+	var projects []string
+	for _, tab := range firstUpdate(s).Tabs {
+		projects = append(projects, tab.Project)
+	}
+	if got := fmt.Sprintf("%q", projects); got != `["/shop" "/api" ""]` || firstUpdate(s).Current != 1 {
+		t.Errorf("the projects are %s", got)
+	}
+}
+
+func TestAClientComesBackToItsOwnTab(t *testing.T) {
+	s := newService(t, "")
+	visit := func(terminal, session string) (openedOn string) {
+		var u api.Update
+		place := &Place{}
+		source, detach := s.Attach(place, terminal)
+		defer detach()
+		s.Source(terminal)(&u, feed.Changes{})
+		source(&u, feed.Changes{})
+		if _, err := s.FocusFrom(place, api.FocusRequest{Session: session}); err != nil {
+			t.Error(err)
+		}
+		return u.Layout.Tabs[u.Layout.Current].Focus
+	}
+	for _, session := range []string{"a", "b", "c"} {
+		openPane(t, s, session, api.NewTab, "")
+	}
+	left := &Place{terminal: "left", focus: api.FocusRequest{Session: "a"}}
+	right := &Place{terminal: "right", focus: api.FocusRequest{Session: "b"}}
+	s.places = []*Place{left, right}
+	if got := visit("left", "a") + visit("right", "c") + visit("new", "a"); got != "abc" {
+		t.Errorf("they opened on %s", got)
 	}
 }

@@ -174,7 +174,8 @@ func openSample(t *testing.T, dir string) {
 	}
 
 	tabs := storedLayout(r).Tabs
-	if len(tabs) != 1 || !slices.EqualFunc(tabs[0].Root.Children, []string{shell.ID, agent}, func(n *api.Node, id string) bool { return n.Session == id }) {
+	if len(tabs) != 1 || tabs[0].Project != "/" ||
+		!slices.EqualFunc(tabs[0].Root.Children, []string{shell.ID, agent}, func(n *api.Node, id string) bool { return n.Session == id }) {
 		t.Errorf("the tabs are %+v", tabs)
 	}
 	if problems := r.Status().Problems; len(problems) > 0 {

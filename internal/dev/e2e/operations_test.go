@@ -18,7 +18,7 @@ var forAgents = strings.Fields(`daemon.status harness.list agent.list events sea
 	session.create session.run session.list session.get session.edit session.move session.stop session.restart
 	session.fork session.delete session.prune session.explain session.scrollback session.send session.keys
 	session.interrupt session.result session.wait session.output approval.list approval.ask
-	client.attach client.watch client.view client.show self.identity
+	tab.list client.attach client.watch client.view client.show self.identity
 	widget.watch widget.press widget.close worktree.diff worktree.merge loop.create loop.list loop.update loop.remove
 	room.join room.leave room.list room.watch room.cap room.history room.hook room.nudge
 	message.send message.receive message.unread lease.claim lease.renew lease.release lease.check lease.list

@@ -34,7 +34,10 @@ func TestUpgradeFromALiveRelease(t *testing.T) {
 	open := r.AwaitApproval("touch pending")
 	r.Must("keys", drafting, "touch half")
 	r.AwaitOutput(drafting, "touch half")
-	rig.Call(r, api.SetLayout, api.Layout{Tabs: []api.Tab{{Root: &api.Node{Children: []*api.Node{{Session: shell}, {Session: agent}}}}}})
+	elsewhere := r.Shell("--cwd", "/usr")
+	rig.Call(r, api.SetLayout, api.Layout{Tabs: []api.Tab{
+		{Root: &api.Node{Children: []*api.Node{{Session: shell}, {Session: agent}}}}, {Root: &api.Node{Session: elsewhere}},
+	}})
 	before, pid := r.Status(), r.Session(agent).PID
 
 	current, _ := os.ReadFile(rig.Binary())
@@ -59,7 +62,8 @@ func TestUpgradeFromALiveRelease(t *testing.T) {
 	}
 	r.CrashDaemon()
 	tabs := storedLayout(r).Tabs
-	if len(tabs) != 1 || !slices.EqualFunc(tabs[0].Root.Children, []string{shell, agent}, func(n *api.Node, id string) bool { return n.Session == id }) {
+	if len(tabs) != 2 || tabs[0].Project != r.Work || tabs[1].Project != "/usr" ||
+		!slices.EqualFunc(tabs[0].Root.Children, []string{shell, agent}, func(n *api.Node, id string) bool { return n.Session == id }) {
 		t.Errorf("the tabs are %+v", tabs)
 	}
 }

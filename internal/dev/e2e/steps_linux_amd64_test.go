@@ -29,7 +29,7 @@ type attempt struct {
 // neverStores are the operations that change neither git nor the disk, or only through an operation below.
 var neverStores = strings.Fields(`daemon.status daemon.stop daemon.restart harness.list agent.list session.list session.get
 	session.explain session.scrollback session.keys session.result session.wait session.output events search
-	approval.list approval.settle client.attach client.watch client.view client.show pane.focus
+	approval.list approval.settle client.attach client.watch client.view client.show pane.focus tab.list command.run
 	self.identity self.setup self.orders widget.watch worktree.diff loop.list
 	trust.get worktree.setups review.turns review.list check.get land.preview land.await
 	room.list room.watch room.history message.unread lease.check lease.list drift.check
@@ -42,6 +42,8 @@ var storesAsAnother = map[string]string{
 	"session.move": "session.edit", "loop.update": "loop.create", "loop.remove": "loop.create",
 	"pane.close": "pane.open", "pane.swap": "pane.open", "pane.resize": "pane.open", "pane.even_out": "pane.open",
 	"tab.rename": "pane.open", "tab.options": "pane.open", "client.layout": "pane.open", "client.colors": "pane.open",
+	"pane.arrange": "pane.open", "pane.rotate": "pane.open", "pane.sync": "pane.open", "project.open": "session.create",
+	"tab.move": "pane.open", "tab.swap": "pane.open", "tab.close": "pane.open",
 	"room.join": "lease.claim", "room.leave": "lease.claim", "room.cap": "lease.claim", "room.hook": "lease.claim",
 	"room.nudge": "lease.claim", "lease.renew": "lease.claim", "lease.release": "lease.claim", "drift.note": "lease.claim",
 	"message.receive": "lease.claim", "approval.reply": "approval.answer", "approval.check": "approval.answer",

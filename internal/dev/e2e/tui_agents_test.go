@@ -24,7 +24,7 @@ func TestTUIRunsClaudeAndCodexSideBySide(t *testing.T) {
 	m.On("say hello", model.Say("Hello from Codex."))
 
 	u := sitDown(r, 200, 50)
-	u.press("c", "claude", "Enter", "make two files", "Enter")
+	u.press("C", "claude", "Enter", "make two files", "Enter")
 	u.awaitStatus("[2 ", "manual")
 	u.press("%")
 	u.enter("construct new codex")

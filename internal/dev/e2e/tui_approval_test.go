@@ -142,7 +142,7 @@ func TestTUIApprovalButtonsAndAlways(t *testing.T) {
 	u.Keys("Enter")
 	r.AwaitOutput(shell, "both-passed")
 	u.press("~")
-	u.Await("Always allowed for shell: again")
+	u.Await("Always allowed for work shell: again")
 }
 
 func TestTUITextForAPaneAnswersNoRequestAndArrivesWhole(t *testing.T) {

@@ -129,7 +129,7 @@ func TestTUISurvivesAnySize(t *testing.T) {
 	u.expectFocus(id)
 	wait := askFromScript(r, strings.Repeat("long ", 50))
 
-	for _, keys := range [][]string{{"?"}, {":"}, {"c", "shell", "Enter"}, {"s"}, {"a"}, {","}, {"W"}, {"i"}, {"["}} {
+	for _, keys := range [][]string{{"?"}, {":"}, {"C", "shell", "Enter"}, {"q"}, {"P"}, {"s"}, {"a"}, {","}, {"W"}, {"i"}, {"["}} {
 		u.press(keys...)
 		for _, size := range [][2]int{{1, 1}, {3, 3}, {7, 4}, {12, 6}, {200, 3}, {2, 50}, {60, 15}} {
 			before := len(u.Raw())
@@ -161,7 +161,7 @@ func TestTUIStartsOnAnotherHostAndOutlivesItsLink(t *testing.T) {
 	r, far := withHost(t)
 	u := sitDown(r, 160, 30)
 	u.awaitSidebar("⇄ far")
-	u.press("c", "shell@far")
+	u.press("C", "shell@far")
 	u.Await("✓ shell@far")
 	u.Keys("Enter", "Enter")
 	u.awaitSidebar("shell@far")

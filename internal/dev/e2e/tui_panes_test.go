@@ -47,7 +47,7 @@ func TestTUIOpensWithAShellAndSplits(t *testing.T) {
 	u.Await("[zoomed]")
 	awaitPaneSize(r, left.ID, 86, 27)
 	u.press("z")
-	u.press("Space")
+	u.press("E")
 	awaitPaneSize(r, left.ID, 43, 27)
 	u.press("}")
 	awaitPaneSize(r, left.ID, 42, 13)

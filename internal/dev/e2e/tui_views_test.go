@@ -21,7 +21,7 @@ func TestTUIReviewsAndMergesAWorktree(t *testing.T) {
 	u.press("D")
 	u.Await("Nothing has changed")
 
-	u.press("c", "shell", "Enter", "Up", "Up", "Space", "Enter")
+	u.press("C", "shell", "Enter", "Up", "Up", "Space", "Enter")
 	u.awaitStatus("[2 ")
 	u.enter("echo new line >cart.txt; echo fresh >notes.txt")
 	u.awaitSidebar("+2 -1")

@@ -18,8 +18,8 @@ import (
 	"construct/term"
 )
 
-// TUI opens the full-screen client, on a session if one is named.
-type TUI func(ctx context.Context, dirs paths.Dirs, session string) error
+// TUI opens the full-screen client, on a session, else on the project of a folder, else where it was left.
+type TUI func(ctx context.Context, dirs paths.Dirs, session, folder string) error
 
 // app is what the commands share.
 type app struct {
@@ -78,8 +78,10 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "construct",
 		Short: "A terminal multiplexer for fleets of coding agents",
-		Long: `A terminal multiplexer for fleets of coding agents. With no command it opens the TUI.
+		Long: `A terminal multiplexer for fleets of coding agents. With no command it opens the TUI on this folder's project.
 
+HARNESS is the kind of session to start: an agent such as claude or codex, or shell; "construct harnesses" lists them.
+ARGS are passed to that program, as if they followed its name on a command line.
 SESSION is an id, a unique prefix of one, or a title; HOST:SESSION names one on another machine.
 Exit status: 0 success, 1 failure or denial, 2 wrong usage, 3 the session needs a person, 124 timed out.`,
 		Version:      api.Version(),
@@ -92,7 +94,7 @@ Exit status: 0 success, 1 failure or denial, 2 wrong usage, 3 the session needs 
 			a.dirs, err = paths.FromEnv()
 			return err
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.attach(cmd.Context(), "") },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.attach(cmd.Context(), "", workingFolder()) },
 	}
 	for _, family := range []struct {
 		title    string
@@ -100,12 +102,14 @@ Exit status: 0 success, 1 failure or denial, 2 wrong usage, 3 the session needs 
 	}{
 		{"Start and attach", slices.Concat(a.newCommands(), a.runCommands())},
 		{"Look", a.lookCommands()},
+		{"Arrange", []*cobra.Command{a.tabCommand(), a.paneCommand()}},
 		{"Talk", a.talkCommands()},
 		{"Approve", a.approvalCommands()},
 		{"Manage", a.manageCommands()},
 		{"Review and land", a.reviewCommands()},
 		{"Work together", slices.Concat(a.workCommands(), a.roomCommands(), a.mcpCommands())},
-		{"Set up and serve", slices.Concat(a.setupCommands(), a.doctorCommands(), a.serveCommands(), a.daemonCommands())},
+		{"Set up and serve", slices.Concat(a.setupCommands(), a.importCommands(), a.doctorCommands(),
+			a.serveCommands(), a.daemonCommands())},
 	} {
 		root.AddGroup(&cobra.Group{ID: family.title, Title: family.title + ":"})
 		for _, cmd := range family.commands {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -26,14 +27,18 @@ func (a *app) lookCommands() []*cobra.Command {
 func (a *app) listCommand() *cobra.Command {
 	var req api.ListRequest
 	var asJSON bool
-	cmd := a.command("list", "List the sessions", 0, 0, func(ctx context.Context, _ []string) error {
+	var project string
+	cmd := a.command("list", "List the sessions", 0, 0, func(ctx context.Context, args []string) error {
 		sessions, err := callRetrying(ctx, a, api.ListSessions, req)
+		if err == nil && project != "" {
+			sessions, err = a.inProject(ctx, sessions, cmp.Or(strings.Join(args, ""), project))
+		}
 		if err != nil {
 			return err
 		}
 		a.tellProblems(ctx)
 		return printList(a, asJSON, sessions, "there are no sessions; `construct new HARNESS` starts one",
-			[]string{"ID", "TITLE", "HARNESS", "STATE", "FOR", "GROUP", "WHERE", "NOTE"}, func(s api.Session) []string {
+			[]string{"ID", "TITLE", "HARNESS", "STATE", "FOR", "GROUP", "PROJECT", "WHERE", "NOTE"}, func(s api.Session) []string {
 				note := slices.DeleteFunc([]string{
 					when(s.Pinned, "pinned"), when(s.Archived, "archived"), when(s.Native, "native"),
 					when(s.Held != "", "a prompt is held: "+s.Held), term.Truncate(s.Detail, 60),
@@ -42,13 +47,30 @@ func (a *app) listCommand() *cobra.Command {
 				if s.Worktree != nil {
 					where = s.Worktree.Branch
 				}
-				return []string{s.ID, s.Title, cmp.Or(s.Agent, s.Harness), string(s.State), age(s.StateSince), s.Group, where,
-					strings.Join(note, "; ")}
+				return []string{s.ID, s.Title, cmp.Or(s.Agent, s.NamedAgent, s.Harness), stateWords(s), age(s.StateSince), s.Group,
+					s.Project, where, strings.Join(note, "; ")}
 			})
 	})
 	cmd.Aliases = []string{"ls"}
+	cmd.Flags().StringVar(&project, "project", "", "only those of this folder's project, or of one given by `name` or folder")
+	cmd.Flags().Lookup("project").NoOptDefVal = "."
+	noArgs := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if project == "." && len(args) == 1 { // --project NAME, without the equals sign
+			return nil
+		}
+		return noArgs(cmd, args)
+	}
 	cmd.Flags().BoolVar(&req.All, "all", false, "archived sessions too")
 	return jsonFlag(cmd, &asJSON)
+}
+
+// stateWords gives a person the TUI's words for a state, and a script the word that `wait --for` takes.
+func stateWords(s api.Session) string {
+	if isTerminal(os.Stdout) {
+		return api.StateWords(s.State)
+	}
+	return string(s.State)
 }
 
 // tellProblems passes on what the daemon has found wrong lately, such as a session that it could not load.
@@ -87,14 +109,20 @@ func (a *app) showCommand() *cobra.Command {
 	}), &asJSON)
 }
 
+var gateWords = map[harness.Gate]string{
+	harness.GatedByConstruct: string(harness.GatedByConstruct) + " (it asks you first)",
+	harness.GatedByCLI:       string(harness.GatedByCLI) + " (its own rules decide what it runs)",
+	harness.GatedByNobody:    string(harness.GatedByNobody) + " (it never asks)",
+}
+
 func describe(s api.Session) [][]string {
 	rows := [][]string{
 		{"id", s.ID}, {"title", s.Title}, {"harness", s.Harness + ", " + string(s.Mode)}, {"agent", s.Agent},
-		{"state", fmt.Sprintf("%s for %s", s.State, age(s.StateSince))}, {"detail", s.Detail}, {"folder", s.Cwd},
-		{"branch", s.Branch},
+		{"state", fmt.Sprintf("%s for %s", stateWords(s), age(s.StateSince))}, {"detail", s.Detail}, {"folder", s.Cwd},
+		{"project", s.ProjectDir}, {"branch", s.Branch},
 		{"group", s.Group}, {"pinned", when(s.Pinned, "yes")}, {"archived", when(s.Archived, "yes")}, {"parent", s.Parent},
 		{"forked from", s.ForkedFrom},
-		{"host", s.Host}, {"pid", when(s.PID != 0, fmt.Sprint(s.PID))}, {"gated by", string(s.GatedBy)},
+		{"host", s.Host}, {"pid", when(s.PID != 0, fmt.Sprint(s.PID))}, {"gated by", gateWords[s.GatedBy]},
 		{"approval mode", string(s.ApprovalMode)},
 		{"queued", when(s.Queued > 0, strings.TrimSuffix(fmt.Sprintf("%d, because %s", s.Queued, s.Held), ", because "))},
 		{"model", s.Model}, {"conversation", s.ProviderSessionID},

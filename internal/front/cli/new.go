@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -18,16 +19,16 @@ import (
 func (a *app) newCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.newCommand(),
-		a.command("attach [SESSION]", "Open the TUI, on a session if one is named", 0, 1,
+		a.command("attach [SESSION]", "Open the TUI where you left it, or on a session", 0, 1,
 			func(ctx context.Context, args []string) error {
 				if len(args) == 0 {
-					return a.attach(ctx, "")
+					return a.attach(ctx, "", "")
 				}
 				s, err := callRetrying(ctx, a, api.GetSession, target(args[0]))
 				if err != nil {
 					return err
 				}
-				return a.attach(ctx, s.ID)
+				return a.attach(ctx, s.ID, "")
 			}),
 	}
 }
@@ -59,9 +60,10 @@ func (a *app) newCommand() *cobra.Command {
 			if noTUI || s.Mode == harness.Headless || !onTerminal() {
 				return a.printText(s.ID)
 			}
-			return a.attach(ctx, s.ID)
+			return a.attach(ctx, s.ID, "")
 		})
-	cmd.Long = `Start a session and open the TUI on it. ARGS go to the harness as they are.
+	cmd.Long = `Start a session and open the TUI on it.
+HARNESS is what to start: an agent such as claude or codex, or shell. ARGS are passed to it as they are.
 With --no-tui, in headless mode or without a terminal, it prints the session's id and exits.
 Typed inside a pane, it shows the session in the client that is already open.`
 	cmd.DisableFlagsInUseLine, cmd.ValidArgsFunction = true, completeHarnesses
@@ -70,7 +72,7 @@ Typed inside a pane, it shows the session in the client that is already open.`
 	f.StringVar(&o.Prompt, "prompt", "", "the first prompt: `text`, or - for standard input")
 	f.StringVar((*string)(&o.Mode), "mode", "", "`interactive` or headless")
 	f.Var((*sizeFlag)(&o.Size), "size", "the pane's size until a client shows it")
-	f.BoolVar(&noTUI, "no-tui", false, "print the id and exit")
+	f.BoolVarP(&noTUI, "no-tui", "d", false, "print the id and exit")
 	o.add(cmd)
 	return cmd
 }
@@ -93,30 +95,41 @@ func completeHarnesses(_ *cobra.Command, args []string, _ string) (names []strin
 func onTerminal() bool { return isTerminal(os.Stdin) && isTerminal(os.Stdout) }
 
 // attach opens the TUI, but never inside one of its own panes: there it turns to the client that is open.
-func (a *app) attach(ctx context.Context, session string) error {
+func (a *app) attach(ctx context.Context, session, folder string) error {
 	if os.Getenv("CONSTRUCT_SESSION_ID") != "" {
 		me, err := callRetrying(ctx, a, api.WhoAmI, api.None{})
 		if err != nil {
 			return err
 		}
 		if me.Session != nil {
-			return a.showInClient(ctx, session)
+			return a.showInClient(ctx, session, folder)
 		}
 	}
 	if !onTerminal() {
 		return errors.New("the TUI needs a terminal; from a script, use commands such as `construct new --no-tui` and " +
 			"`construct list`")
 	}
-	return a.tui(ctx, a.dirs, session)
+	return a.tui(ctx, a.dirs, session, folder)
 }
 
-func (a *app) showInClient(ctx context.Context, session string) error {
+func (a *app) showInClient(ctx context.Context, session, folder string) error {
+	if folder != "" {
+		if moved, err := a.goToProject(ctx, folder); moved || err != nil {
+			return err
+		}
+	}
 	if session == "" {
 		return errors.New("this is already a construct pane; `construct attach SESSION` shows another session here")
 	}
 	reply, err := call(ctx, a, api.Show, target(session))
 	if err == nil && !reply.Shown {
-		notef("no client is attached to show session %s", session)
+		notef("no client is attached to show it; `construct attach %s` opens one", session)
 	}
 	return err
+}
+
+// workingFolder is the current folder, or the home if that is gone.
+func workingFolder() string {
+	dir, _ := os.Getwd()
+	return cmp.Or(dir, os.Getenv("HOME"))
 }

@@ -39,6 +39,12 @@ func (a *app) trustCommand() *cobra.Command {
 					lines = append(lines, fmt.Sprintf("  %s = %q", c[0], c[1]))
 				}
 			}
+			if t.LayoutFile != "" {
+				lines = append(lines, t.LayoutFile)
+			}
+			for _, pane := range t.Panes {
+				lines = append(lines, "  pane = "+pane)
+			}
 			for _, agent := range t.Agents {
 				lines = append(lines, agent.Source, "  "+cmp.Or(agent.Problem, agent.Harness+" "+agentOptions(agent)))
 				if agent.Scope.SystemPrompt != "" {
@@ -60,7 +66,7 @@ func (a *app) trustCommand() *cobra.Command {
 			}
 			return a.printText(when(!t.Trusted, "not ") + "trusted")
 		})
-	cmd.Long = "Show the commands in a repository's .construct/config.toml and the agents in its .construct/agents,\n" +
+	cmd.Long = "Show the commands in a repository's .construct/config.toml and layout.toml, and the agents in its .construct/agents,\n" +
 		"and let them run until they change. " +
 		"On a terminal it asks first."
 	f := cmd.Flags()

@@ -2,6 +2,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,7 +78,7 @@ func Passed(findings []Finding, strict bool) bool {
 func checkConfig(d paths.Dirs) (*config.Config, Finding) {
 	const check = "config"
 	settings, err := config.Load(d)
-	if err != nil {
+	if err = cmp.Or(err, settings.KeyMistake); err != nil {
 		return settings, Finding{check, Failure, err.Error(), "correct the file, or move it away to use the defaults"}
 	}
 	if _, err := os.Stat(d.ConfigFile()); err != nil {

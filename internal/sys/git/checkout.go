@@ -1,12 +1,15 @@
 package git
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
+	"construct/internal/api"
 	"construct/internal/sys/paths"
 	"construct/internal/sys/textfile"
 )
@@ -90,12 +93,14 @@ func (c Checkout) ProjectID() string {
 	return strings.TrimLeft(fmt.Sprintf("%s-%x", slug(name), sum[:4]), "-")
 }
 
+const maxSlug = 40 // characters
+
 // slug makes any words fit for the name of a file or a branch.
 func slug(words string) string {
 	name := []rune(strings.Join(strings.FieldsFunc(words, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) && r != '_'
 	}), "-"))
-	return strings.TrimRight(string(name[:min(len(name), 40)]), "-")
+	return strings.TrimRight(string(name[:min(len(name), maxSlug)]), "-")
 }
 
 // Resolve follows the symbolic links in as much of a path as exists.
@@ -122,4 +127,24 @@ func readLine(path string) string {
 	const longest = 8 << 10
 	text, _ := textfile.Read(path, longest)
 	return strings.TrimRight(text, "\n")
+}
+
+// ProjectDir is the folder in which a person opens the project: the checkout or, for a further worktree, the main one.
+func (c Checkout) ProjectDir() string {
+	if c.Linked() {
+		return c.Project()
+	}
+	return c.Root
+}
+
+// BranchFor returns the branch that is named after some words, unless that is taken. It ends at the end of a word.
+func BranchFor(words string) string {
+	words = strings.ToLower(words)
+	name := slug(words)
+	for end := len(words); end > 0 && utf8.RuneCountInString(name) >= maxSlug-1; {
+		if end = strings.LastIndexByte(words[:end], ' '); end > 0 && slug(words[:end]) != "" {
+			name = slug(words[:end])
+		}
+	}
+	return api.BranchPrefix + cmp.Or(name, "session")
 }

@@ -235,7 +235,7 @@ func copyChanges(ctx context.Context, source Checkout, to git, env []string) err
 }
 
 func unusedBranch(ctx context.Context, g git, name string) string {
-	stem := api.BranchPrefix + cmp.Or(slug(strings.ToLower(name)), "session")
+	stem := BranchFor(name)
 	// A branch cannot also be a folder of branches.
 	if g.id(ctx, branchRef(strings.TrimSuffix(api.BranchPrefix, "/"))) != "" {
 		stem = strings.Replace(stem, "/", "-", 1)

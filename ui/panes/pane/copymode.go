@@ -29,6 +29,8 @@ type copyMode struct {
 	selection selection
 	search    search
 	keys      keyState
+	picker    *picker // nil unless text is being picked
+	prompts   []int64 // see term.Page
 
 	byWheel bool // scrolling back to the end leaves
 	passing bool // entered only to select with the mouse; any key leaves, and goes to the program
@@ -48,7 +50,7 @@ func (v *View) freeze() {
 	if v.copy != nil {
 		return
 	}
-	c := &copyMode{view: v, emacs: v.source.Emacs(), doc: document{width: max(v.cols, 1)}, left: v.left}
+	c := &copyMode{view: v, emacs: v.source.Keys().Emacs, doc: document{width: max(v.cols, 1)}, left: v.left}
 	v.copy = c
 	shown, cursor, top := join(v.rows), v.cursor, v.top
 	if len(shown) == 0 {
@@ -64,6 +66,7 @@ func (v *View) freeze() {
 	place(pos{line: c.doc.first})
 	c.fetch(-1, smallPage, func(page term.Page) {
 		start := align(page, shown, settled)
+		c.prompts = page.Prompts
 		lines := slices.Concat(page.Lines, make([]term.Line, max(start.line+len(shown)-len(page.Lines), 0)))
 		c.doc = document{first: int(page.First) + len(lines), more: page.More, width: c.doc.width}
 		c.doc.prepend(lines)
@@ -242,14 +245,16 @@ func (c *copyMode) draw(s *screen.Screen) {
 	for i := range height {
 		var row term.Row
 		if i < len(rows) {
-			row = c.markSelection(rows[i], c.markMatches(rows[i], c.doc.row(rows[i])))
+			row = c.markPicks(rows[i], c.markSelection(rows[i], c.markMatches(rows[i], c.doc.row(rows[i]))))
 		}
 		s.PutRow(x, y+i, width, crop(row, c.left))
 	}
 	label := func(text string) term.Row {
 		return term.Row{Spans: []term.Span{{Text: text, Style: term.Style{Attr: term.Reverse}}}}
 	}
-	if where := c.position(); !c.passing && len(where) < width {
+	if c.picker != nil {
+		c.drawLabels(s)
+	} else if where := c.position(); !c.passing && len(where) < width {
 		s.PutRow(x+width-len(where), y, len(where), label(where))
 	}
 	if c.search.editing {
@@ -274,17 +279,29 @@ func (c *copyMode) shownCursor() term.Cursor {
 		return term.Cursor{X: min(term.Width(c.search.prompt()), width-1), Y: height - 1, Visible: true}
 	}
 	y, onShow := c.rowOf(c.cursor)
-	return term.Cursor{X: c.doc.column(c.cursor) - c.left, Y: y, Visible: onShow && !c.passing}
+	return term.Cursor{X: c.doc.column(c.cursor) - c.left, Y: y, Visible: onShow && !c.passing && c.picker == nil}
 }
 
 func (c *copyMode) hint() string {
 	switch {
 	case c.search.editing:
 		return "Enter accept · Ctrl+R older · Ctrl+S newer · Esc cancel"
-	case c.emacs:
-		return "Copy mode: q leave · Ctrl+Space select · Alt+W copy · Ctrl+R Ctrl+S search"
+	case c.picker != nil:
+		return "Type a letter to copy · its capital to paste too · Esc cancel"
 	}
-	return "Copy mode: q leave · v select · y copy · ? / search · n N next"
+	var hints []string
+	for _, h := range [][]string{
+		{"leave", "leave-copy-mode"}, {"select", "select-characters", "begin-selection"}, {"copy", "copy-and-leave"},
+		{"search", "search-backward"}, {"next", "search-again"}, {"prompt", "previous-prompt"}, {"pick", "pick-text"},
+	} {
+		for _, command := range h[1:] {
+			if chords := c.view.source.Keys().Chords(keymap.InCopyMode, command); len(chords) > 0 {
+				hints = append(hints, chords[len(chords)-1].String()+" "+h[0])
+				break
+			}
+		}
+	}
+	return "Copy mode: " + strings.Join(hints, " · ")
 }
 
 // interrupts reports whether e gives up on a copy mode whose history does not arrive.

@@ -22,6 +22,7 @@ type fixture struct {
 	host  *screentest.Host
 	later chan func()
 	emacs bool
+	bound map[string]string
 
 	mu      sync.Mutex // guards child, fetched and broken
 	child   *term.Terminal
@@ -53,12 +54,20 @@ func newFixture(t *testing.T, cols, rows int) *fixture {
 				return term.Page{}, f.broken
 			}
 			page, err := f.child.Scrollback(before, n).Page(nil)
+			page.Prompts = f.child.Prompts()
 			f.fetched += len(page.Lines)
 			return page, err
 		},
 		Copy:  func(text string) { f.copied = append(f.copied, text) },
 		Later: func(do func()) { f.later <- do },
-		Emacs: func() bool { return f.emacs },
+		Keys: func() *keymap.Bindings {
+			settings := keymap.Settings{CopyKeys: map[bool]string{true: "emacs"}[f.emacs], Keys: f.bound}
+			b, err := keymap.Load(settings)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return b
+		},
 	})
 	f.view.SetRect(originX, originY, cols, rows)
 	f.print("")

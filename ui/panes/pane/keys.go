@@ -1,29 +1,43 @@
 package pane
 
 import (
-	"strings"
-
 	"construct/keymap"
 )
 
 // maxCount bounds the count typed before a command.
 const maxCount = 99999
 
-// command is something to do in copy mode, and its keys in each key set.
-type command struct {
-	vi, emacs string
-	run       func()
+// Command is something to do in copy mode. The names are tmux's, where it has one.
+type Command struct {
+	Name, Summary string
+	run           func()
+}
+
+// Commands lists the commands of copy mode.
+func Commands() []Command { return new(copyMode).commands() }
+
+// Do runs one of the Commands, in copy mode.
+func (v *View) Do(name string) {
+	live := !v.Copying()
+	v.EnterCopyMode()
+	v.inCopyMode(func(c *copyMode) {
+		c.do(name)
+		if c.picker != nil {
+			c.picker.leaves = live
+		} else if live && name == "pick-text" {
+			c.leave()
+		}
+	})
 }
 
 // keyState is what the keys so far have left unfinished or worth remembering.
 type keyState struct {
-	bound   map[keymap.Key]func()
 	count   int
 	jump    jump // the last one
 	jumping bool // the next key is its character
 }
 
-func (c *copyMode) commands() []command {
+func (c *copyMode) commands() []Command {
 	d := &c.doc
 	to := func(target func(pos) pos) func() { return func() { c.moveTo(target(c.cursor)) } }
 	word := func(target func(pos, class) pos, of class) func() {
@@ -31,101 +45,94 @@ func (c *copyMode) commands() []command {
 	}
 	inLine := func(target func(n int) pos) func() { return to(func(p pos) pos { return target(p.line) }) }
 	aim := func(j jump) func() { return func() { c.keys.jump, c.keys.jumping = j, true } }
-	return []command{
-		{"h Left BSpace", "C-b Left", to(d.prev)},
-		{"l Right", "C-f Right", to(d.next)},
-		{"k Up", "C-p Up", func() { c.moveDown(-1) }},
-		{"j Down", "C-n Down", func() { c.moveDown(1) }},
-		{"w", "", word(d.nextWord, wordClass)},
-		{"W", "", word(d.nextWord, bigClass)},
-		{"e", "", word(d.nextWordEnd, wordClass)},
-		{"E", "", word(d.nextWordEnd, bigClass)},
-		{"", "M-f", to(d.pastWord)},
-		{"b", "M-b", word(d.prevWord, wordClass)},
-		{"B", "", word(d.prevWord, bigClass)},
-		{"0 Home", "C-a Home", inLine(func(n int) pos { return pos{n, 0} })},
-		{"^", "M-m", inLine(d.indent)},
-		{"$ End", "", inLine(d.lastChar)},
-		{"", "C-e End", inLine(d.end)},
-		{"{", "M-{", inLine(func(n int) pos { return d.paragraph(n, -1) })},
-		{"}", "M-}", inLine(func(n int) pos { return d.paragraph(n, 1) })},
-		{"f", "f", aim(jump{})},
-		{"F", "F", aim(jump{back: true})},
-		{"t", "t", aim(jump{till: true})},
-		{"T", "T", aim(jump{back: true, till: true})},
-		{";", ";", to(func(p pos) pos { return d.jump(p, c.keys.jump) })},
-		{",", ",", to(func(p pos) pos { j := c.keys.jump; j.back = !j.back; return d.jump(p, j) })},
-		{"H", "M-R", func() { c.moveToRow(0) }},
-		{"M", "M-r", func() { c.moveToRow(c.height() / 2) }},
-		{"L", "", func() { c.moveToRow(c.height() - 1) }},
+	return []Command{
+		{"cursor-left", "move left", to(d.prev)},
+		{"cursor-right", "move right", to(d.next)},
+		{"cursor-up", "move up", func() { c.moveDown(-1) }},
+		{"cursor-down", "move down", func() { c.moveDown(1) }},
+		{"next-word", "go to the next word", word(d.nextWord, wordClass)},
+		{"next-space", "go to the next word between blanks", word(d.nextWord, bigClass)},
+		{"next-word-end", "go to the end of the word", word(d.nextWordEnd, wordClass)},
+		{"next-space-end", "go to the end of the word between blanks", word(d.nextWordEnd, bigClass)},
+		{"past-word", "go past the end of the word", to(d.pastWord)},
+		{"previous-word", "go to the previous word", word(d.prevWord, wordClass)},
+		{"previous-space", "go to the previous word between blanks", word(d.prevWord, bigClass)},
+		{"start-of-line", "go to the start of the line", inLine(func(n int) pos { return pos{n, 0} })},
+		{"back-to-indentation", "go to the line's first character", inLine(d.indent)},
+		{"end-of-line", "go to the line's last character", inLine(d.lastChar)},
+		{"past-end-of-line", "go past the line's last character", inLine(d.end)},
+		{"previous-paragraph", "go up a paragraph", inLine(func(n int) pos { return d.paragraph(n, -1) })},
+		{"next-paragraph", "go down a paragraph", inLine(func(n int) pos { return d.paragraph(n, 1) })},
+		{"previous-prompt", "go to the prompt above", func() { c.toPrompt(-1) }},
+		{"next-prompt", "go to the prompt below", func() { c.toPrompt(1) }},
+		{"jump-forward", "go to a character", aim(jump{})},
+		{"jump-backward", "go back to a character", aim(jump{back: true})},
+		{"jump-to-forward", "go up to a character", aim(jump{till: true})},
+		{"jump-to-backward", "go back up to a character", aim(jump{back: true, till: true})},
+		{"jump-again", "repeat that jump", to(func(p pos) pos { return d.jump(p, c.keys.jump) })},
+		{"jump-reverse", "repeat that jump the other way",
+			to(func(p pos) pos { j := c.keys.jump; j.back = !j.back; return d.jump(p, j) })},
+		{"top-line", "go to the top of the view", func() { c.moveToRow(0) }},
+		{"middle-line", "go to the middle of the view", func() { c.moveToRow(c.height() / 2) }},
+		{"bottom-line", "go to the bottom of the view", func() { c.moveToRow(c.height() - 1) }},
 
-		{"C-y K C-Up", "C-Up", func() { c.scroll(-1) }},
-		{"C-e J C-Down", "C-Down", func() { c.scroll(1) }},
-		{"C-u", "M-Up", func() { c.page(-(c.height() + 1) / 2) }},
-		{"C-d", "M-Down", func() { c.page((c.height() + 1) / 2) }},
-		{"C-b PageUp", "M-v PageUp", func() { c.page(-max(c.height()-2, 1)) }},
-		{"C-f PageDown", "C-v Space PageDown", func() { c.page(max(c.height()-2, 1)) }},
-		{"g", "M-<", c.toOldest},
-		{"G", "M->", c.toNewest},
+		{"scroll-up", "scroll up a row", func() { c.scroll(-1) }},
+		{"scroll-down", "scroll down a row", func() { c.scroll(1) }},
+		{"halfpage-up", "go up half a page", func() { c.page(-(c.height() + 1) / 2) }},
+		{"halfpage-down", "go down half a page", func() { c.page((c.height() + 1) / 2) }},
+		{"page-up", "go up a page", func() { c.page(-max(c.height()-2, 1)) }},
+		{"page-down", "go down a page", func() { c.page(max(c.height()-2, 1)) }},
+		{"history-top", "go to the oldest line", c.toOldest},
+		{"history-bottom", "go to the newest line", c.toNewest},
 
-		{"?", "C-r", func() { c.startSearch(true) }},
-		{"/", "C-s", func() { c.startSearch(false) }},
-		{"n", "n", func() { c.findNext(c.search.back) }},
-		{"N", "N", func() { c.findNext(!c.search.back) }},
-		{"#", "", func() { c.searchWord(true) }},
-		{"*", "", func() { c.searchWord(false) }},
+		{"search-backward", "search up for a regular expression", func() { c.startSearch(true) }},
+		{"search-forward", "search down for a regular expression", func() { c.startSearch(false) }},
+		{"search-again", "go to the next match", func() { c.findNext(c.search.back) }},
+		{"search-reverse", "go to the next match the other way", func() { c.findNext(!c.search.back) }},
+		{"search-word-backward", "search up for the word at the cursor", func() { c.searchWord(true) }},
+		{"search-word-forward", "search down for the word at the cursor", func() { c.searchWord(false) }},
 
-		{"v", "", func() { c.selectBy(characters) }},
-		{"Space", "C-Space", func() { c.selection = selection{}; c.selectBy(characters) }},
-		{"V", "", func() { c.selectBy(lines) }},
-		{"C-v", "R", func() { c.selectBy(rectangle) }},
-		{"o", "C-x", c.swapEnds},
-		{"y Enter C-j", "M-w C-w Enter", func() { c.copySelection(); c.leave() }},
-		{"Escape", "Escape C-g", c.cancel},
-		{"q C-c", "q C-c", c.leave},
+		{"select-characters", "select by characters, or stop", func() { c.selectBy(characters) }},
+		{"begin-selection", "start a new selection", func() { c.selection = selection{}; c.selectBy(characters) }},
+		{"select-line", "select by lines, or stop", func() { c.selectBy(lines) }},
+		{"rectangle-toggle", "select a rectangle, or stop", func() { c.selectBy(rectangle) }},
+		{"other-end", "go to the selection's other end", c.swapEnds},
+		{"copy-selection", "copy the selection, and stay", func() { c.copySelection(); c.selection = selection{} }},
+		{"copy-and-leave", "copy the selection, and leave", func() { c.copySelection(); c.leave() }},
+		{"pick-text", "copy a path, URL or hash on the screen by a letter", c.startPicking},
+		{"clear-selection", "drop the selection, or else leave", c.cancel},
+		{"leave-copy-mode", "leave copy mode", c.leave},
 	}
 }
 
-// bind returns the commands by key.
-func (c *copyMode) bind() map[keymap.Key]func() {
-	bound := map[keymap.Key]func(){}
-	for _, cmd := range c.commands() {
-		names := cmd.vi
-		if c.emacs {
-			names = cmd.emacs
-		}
-		for _, e := range keymap.Typed(strings.Fields(names)...) {
-			bound[e.Key.Canonical()] = cmd.run
+// do runs a command, if there is one of that name, as often as the count says.
+func (c *copyMode) do(name string) {
+	for _, command := range c.commands() {
+		if command.Name == name {
+			c.repeat(max(c.keys.count, 1), command.run)
 		}
 	}
-	return bound
+	if !c.keys.jumping {
+		c.keys.count = 0
+	}
 }
 
 // key acts on a canonical key.
 func (c *copyMode) key(k keymap.Key) {
 	s := &c.keys
-	if s.bound == nil {
-		s.bound = c.bind()
-	}
 	c.byWheel = false
 	if c.selection.byMouse {
 		c.selection = selection{} // it was copied when the button came up
 	}
-	run := s.bound[k]
+	name, _ := c.view.source.Keys().Lookup(keymap.InCopyMode, keymap.Chord{k})
 	switch {
 	case s.jumping:
-		s.jumping, s.jump.char = false, string(k.Code)
-		run = s.bound[keymap.Key{Code: ';'}]
-	case k.Mod&^keymap.Alt == 0 && k.Code >= '0' && k.Code <= '9' && (k.Code != '0' || s.count > 0):
+		s.jumping, s.jump.char, name = false, string(k.Code), "jump-again"
+	case k.Mod&^keymap.Alt == 0 && k.Code >= '0' && k.Code <= '9' && (s.count > 0 || k.Code != '0' && name == ""):
 		s.count = min(s.count*10+int(k.Code-'0'), maxCount)
 		return
 	}
-	if run != nil {
-		c.repeat(max(s.count, 1), run)
-	}
-	if !s.jumping {
-		s.count = 0
-	}
+	c.do(name)
 }
 
 // cancel drops the selection, or if there is none leaves.

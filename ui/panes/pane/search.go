@@ -2,6 +2,7 @@ package pane
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,11 +15,15 @@ import (
 // maxQuery bounds the text of a search, in bytes.
 const maxQuery = 1024
 
-// search looks for plain text. Case counts only if the text has a capital.
+// search looks for a regular expression or, while the text is not a whole one, for that text.
+// Case counts only if it has a capital.
 type search struct {
 	query   string
 	back    bool
 	failing bool
+
+	pattern  *regexp.Regexp
+	compiled string // the query that pattern was made from
 
 	editing     bool   // the prompt is open
 	previous    string // the query before that
@@ -36,32 +41,29 @@ func (s *search) prompt() string {
 	return prompt + ": " + s.query
 }
 
-// matches returns the offset of each match in text. Each is as long as the query.
-func (s *search) matches(text string) (offsets []int) {
+// matches returns the start and the end of each match in text, but for empty ones.
+func (s *search) matches(text string) [][]int {
 	if s.query == "" {
 		return nil
 	}
-	if s.query == fold(s.query) {
-		text = fold(text)
+	if s.compiled != s.query {
+		s.pattern, s.compiled = compile(s.query), s.query
 	}
-	for off := 0; ; off += len(s.query) {
-		i := strings.Index(text[off:], s.query)
-		if i < 0 {
-			return offsets
-		}
-		off += i
-		offsets = append(offsets, off)
-	}
+	return slices.DeleteFunc(s.pattern.FindAllStringIndex(text, -1), func(span []int) bool { return span[0] == span[1] })
 }
 
-// fold lowers the case of text without moving any of it.
-func fold(text string) string {
-	return strings.Map(func(r rune) rune {
-		if lower := unicode.ToLower(r); utf8.RuneLen(lower) == utf8.RuneLen(r) {
-			return lower
+func compile(query string) *regexp.Regexp {
+	flags, escaped := "(?i)", false
+	for _, r := range query {
+		if unicode.IsUpper(r) && !escaped { // \S is no capital
+			flags = ""
 		}
-		return r
-	}, text)
+		escaped = r == '\\' && !escaped
+	}
+	if pattern, err := regexp.Compile(flags + query); err == nil {
+		return pattern
+	}
+	return regexp.MustCompile(flags + regexp.QuoteMeta(strings.ToValidUTF8(query, "")))
 }
 
 func (c *copyMode) startSearch(back bool) {
@@ -74,7 +76,7 @@ func (c *copyMode) searchWord(back bool) {
 		return
 	}
 	from, to := c.doc.runStart(c.cursor, wordClass), c.doc.next(c.doc.runEnd(c.cursor, wordClass))
-	c.cursor, c.search = from, search{query: c.doc.text(from.line)[from.off:to.off], back: back}
+	c.cursor, c.search = from, search{query: regexp.QuoteMeta(c.doc.text(from.line)[from.off:to.off]), back: back}
 	c.findNext(back)
 }
 
@@ -116,10 +118,11 @@ func (c *copyMode) setQuery(query string) {
 	case len(query) > maxQuery:
 		c.view.notice = "That is too long to search for"
 	case query == s.query:
-	case s.query != "" && strings.HasPrefix(query, s.query):
-		// A longer query matches nowhere that the shorter one did not, so the search goes on from where it is.
+	case s.query != "" && strings.HasPrefix(query, s.query) && query == regexp.QuoteMeta(query):
+		// A longer plain text matches nowhere that the shorter one did not, so the search goes on from where it is.
 		s.query = query
-		if !s.failing && !slices.Contains(s.matches(c.doc.text(c.cursor.line)), c.cursor.off) {
+		atCursor := func(span []int) bool { return span[0] == c.cursor.off }
+		if !s.failing && !slices.ContainsFunc(s.matches(c.doc.text(c.cursor.line)), atCursor) {
 			c.findNext(s.back)
 		}
 	default:
@@ -171,8 +174,8 @@ func (c *copyMode) scan(from pos, back bool) (match pos, found bool) {
 		step = -1
 	}
 	for n := from.line; n >= c.doc.first && n <= c.doc.last() && !found; n += step {
-		for _, off := range c.search.matches(c.doc.text(n)) {
-			if p := (pos{n, off}); p.compare(from)*step > 0 && (back || !found) {
+		for _, span := range c.search.matches(c.doc.text(n)) {
+			if p := (pos{n, span[0]}); p.compare(from)*step > 0 && (back || !found) {
 				match, found = p, true
 			}
 		}
@@ -183,10 +186,10 @@ func (c *copyMode) scan(from pos, back bool) (match pos, found bool) {
 func (c *copyMode) markMatches(start pos, row term.Row) term.Row {
 	const black, yellow, magenta = 0, 11, 13
 	// A match may reach into this row from the one above, or out of it.
-	text, size := c.doc.text(start.line), len(c.search.query)
 	end := start.off + len(term.Plain(row.Spans))
-	for _, off := range c.search.matches(text[:min(end+size, len(text))]) {
-		if off+size <= start.off {
+	for _, span := range c.search.matches(c.doc.text(start.line)) {
+		off, size := span[0], span[1]-span[0]
+		if off+size <= start.off || off >= end {
 			continue
 		}
 		style := term.Style{Fg: term.Indexed(black), Bg: term.Indexed(yellow), Underline: term.SingleUnderline}

@@ -21,8 +21,8 @@ type Source struct {
 	Copy func(string)
 	// Later runs a function on the UI goroutine, then draws. It is called off that goroutine.
 	Later func(func())
-	// Emacs reports whether copy mode has emacs keys rather than vi keys.
-	Emacs func() bool
+	// Keys returns the bindings, which have those of copy mode.
+	Keys func() *keymap.Bindings
 }
 
 // View is a tview.Primitive without a border. All its methods belong to the UI goroutine.
@@ -71,6 +71,15 @@ func (v *View) Modes() term.Modes { return v.modes }
 
 // Copying reports whether the view is in copy mode, where keys do not reach the program.
 func (v *View) Copying() bool { return v.copy != nil && !v.copy.passing }
+
+// TakesCommands reports whether the next key is looked up among the bindings of copy mode.
+func (v *View) TakesCommands() bool {
+	c := v.copy
+	return v.Copying() && !c.search.editing && !c.keys.jumping && c.picker == nil && len(c.waiting) == 0
+}
+
+// Size returns the size of the session's screen, which is zero until the first frame.
+func (v *View) Size() (cols, rows int) { return v.cols, len(v.rows) }
 
 // Hint returns a line for the status bar: what just happened, or the keys of copy mode. It may be empty.
 func (v *View) Hint() string {
@@ -178,6 +187,8 @@ func (v *View) typed(e keymap.Event) {
 	case c == nil:
 		v.source.Send(e)
 	case !pressed:
+	case c.picker != nil:
+		c.pickKey(e)
 	case c.search.editing:
 		c.editSearch(e)
 	case c.passing || e.Kind == keymap.PasteEvent:

@@ -25,7 +25,10 @@ export function age(time) {
   return minutes < 2880 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / 1440)}d`;
 }
 
-export const stateOf = (s) => (s.state === "blocked" ? "needs you" : s.state);
+// An editor or a build is not an agent at work.
+const runsProgram = (s) => s.state === "working" && !s.agent && ["shell", "exec", "sandbox"].includes(s.harness);
+
+export const stateOf = (s) => (s.state === "blocked" ? "needs you" : runsProgram(s) ? "running" : s.state);
 
 export const linkTo = (id) => `#${new URLSearchParams({ session: id })}`;
 
@@ -41,7 +44,7 @@ function row(s, current, nested) {
     glyph(s),
     el("span.title", s.title, s.unseen && el("span.unseen", { title: "finished, and not looked at" }, " •")),
     el(`span.state.${s.state}`, dotted(stateOf(s), age(s.state_since))),
-    el("span.muted.about", dotted(s.agent || s.harness, s.native && "native", s.branch || s.cwd.split("/").pop(), s.detail)),
+    el("span.muted.about", dotted(s.agent || s.harness, s.native && "native", s.project || s.cwd.split("/").pop(), s.branch, s.detail)),
   );
   return node;
 }
@@ -62,6 +65,6 @@ export function showFleet(fleet, current) {
   const list = $("sessions");
   if (nodes.length !== list.children.length || nodes.some((node, i) => !node.isEqualNode(list.children[i]))) list.replaceChildren(...nodes);
 
-  const count = (state) => shown.filter((s) => s.state === state).length;
-  $("summary").textContent = dotted(count("blocked") && `${count("blocked")} waiting`, count("working") && `${count("working")} working`);
+  const count = (state) => shown.filter((s) => s.state === state && !runsProgram(s)).length;
+  $("summary").textContent = dotted(count("blocked") && `${count("blocked")} ${count("blocked") === 1 ? "needs" : "need"} you`, count("working") && `${count("working")} working`);
 }

@@ -11,8 +11,19 @@ function folded(title, body, failed) {
   return el(failed ? "details.errored" : "details", el("summary", title), el("pre", cut(body)));
 }
 
+// A widget's press reaches the agent as JSON.
+function inWords(prompt = "") {
+  const [, json] = prompt.match(/^OBSERVATION: ui\.action (\{.*\})$/) ?? [];
+  try {
+    const press = JSON.parse(json);
+    return `Pressed [${press.label || press.action_id}] in the widget ${press.panel_id}`;
+  } catch {
+    return prompt;
+  }
+}
+
 const entries = {
-  message: (e) => el(`p.message.${e.role === "user" ? "user" : "assistant"}`, cut(e.text)),
+  message: (e) => (e.role === "user" ? el("p.message.user", cut(inWords(e.text))) : el("p.message.assistant", cut(e.text))),
   reasoning: (e) => folded("Reasoning", e.text),
   tool_use: (e) => folded(dotted(e.name, Object.values(e.input ?? {}).find((value) => typeof value === "string")?.slice(0, 200)), JSON.stringify(e.input, null, 2)),
   tool_result: (e) => folded(`↳ ${e.output?.trim().split("\n", 1)[0].slice(0, 200) || "no output"}`, e.output, e.is_error),

@@ -1,0 +1,77 @@
+package text
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"construct/harness"
+	"construct/harness/catalog"
+	"construct/internal/api"
+	"construct/internal/sys/paths"
+	"construct/term"
+)
+
+// IsBare reports whether a harness runs only what the user types, so that its lack of a gate is not worth showing.
+func IsBare(id string) bool {
+	a := catalog.Find(id)
+	return a != nil && (a.Kind == harness.KindShell || a.Kind == harness.KindProgram)
+}
+
+// RunsProgram reports whether a session is busy with a program that is no agent, such as an editor or a build.
+func RunsProgram(s *api.Session) bool {
+	if s.State != harness.Working || s.Agent != "" {
+		return false
+	}
+	a := catalog.Find(s.Harness)
+	return a != nil && !a.Agent
+}
+
+// Title names a session. A shell that nobody has named goes by what it runs or, at its prompt, by its folder.
+func Title(s *api.Session) string {
+	switch {
+	case s.Title != s.Harness && s.Title != "" || !IsBare(s.Harness):
+		return cmp.Or(s.Title, s.Harness)
+	case s.Agent != "":
+		return s.Agent
+	case RunsProgram(s) && s.Detail != "":
+		const longest = 40
+		program, args, _ := strings.Cut(s.Detail, " ")
+		return term.Truncate(strings.TrimSpace(filepath.Base(program)+" "+args), longest)
+	}
+	return filepath.Base(paths.Tilde(s.Cwd)) + " " + s.Harness
+}
+
+// Program names what runs in a session.
+func Program(s *api.Session) string {
+	name := cmp.Or(s.Agent, s.NamedAgent, s.Harness)
+	if s.Host != "" {
+		name += "@" + s.Host
+	}
+	return name
+}
+
+// Branch returns a session's git branch, if it has one.
+func Branch(s *api.Session) string {
+	if s.Worktree != nil {
+		return cmp.Or(s.Branch, s.Worktree.Branch)
+	}
+	return s.Branch
+}
+
+// Location names where a session works: by its folder or, in a worktree, whose folder is only an id, by its repository
+// and its branch.
+func Location(s *api.Session) string {
+	if name, ours := strings.CutPrefix(Branch(s), api.BranchPrefix); ours || s.Worktree != nil {
+		return strings.TrimPrefix(s.Project+":"+name, ":")
+	}
+	return filepath.Base(paths.Tilde(s.Cwd))
+}
+
+// StateWords says what a session is doing.
+func StateWords(s *api.Session) string {
+	if RunsProgram(s) {
+		return "running"
+	}
+	return api.StateWords(s.State)
+}
