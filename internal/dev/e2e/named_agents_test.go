@@ -35,7 +35,7 @@ system_prompt = "Speak as a pirate."`)
 		t.Errorf("the session is %+v, and its model %s", s, asked.Model)
 	}
 	r.Refused(1, "no setting readonly", "run", "broken", "ahoy")
-	r.Refused(1, "fixer, reviewer", "run", "reveiwer", "ahoy")
+	r.Refused(1, "fixer, reviewer", "run", "reviewr", "ahoy")
 	mustSay(t, r.Must("agents"), "--model claude-reviewing --profile work --read-only", "cannot start")
 	mustSay(t, r.Must("run", "group", "ahoy", "--", "reviewer", "fixer"), "## reviewer", "## fixer", "Arr.")
 
