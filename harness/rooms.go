@@ -12,6 +12,10 @@ const (
 	AtStop   Moment = "stop"
 )
 
+// AfterEdit is the hook event with which a plugin, or smith, reports a call that has written files. Its input has
+// tool_name and tool_input, and its output is a JSON string: what the agent is to be told of others' leases.
+const AfterEdit = "edited"
+
 // Rooms says how a CLI takes part in rooms through its hooks, inside construct or outside it.
 type Rooms struct {
 	Hooks []RoomHook

@@ -214,6 +214,8 @@ type RoomHookRequest struct {
 	Continues bool `json:"continues,omitempty"`
 	// Subagent says that the hook is one of a helper that works inside the agent.
 	Subagent bool `json:"subagent,omitempty"`
+	// Edited are the files that the call before this hook has written.
+	Edited []string `json:"edited,omitempty"`
 }
 
 // Moment is a point in an agent's work at which it may be told of unread messages.

@@ -89,6 +89,7 @@ const rulesScript = `export const Rules = async () => ({
     const { approved, reason } = (await hook("call", { tool, args })) ?? { approved: true };
     if (!approved) throw new Error(reason);
   },
+  "tool.execute.after": addLeaseNotice,
 });
 `
 

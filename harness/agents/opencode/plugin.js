@@ -84,6 +84,7 @@ export const Construct = async ({ client }) => {
       busy = true;
     },
     "tool.execute.before": check,
+    "tool.execute.after": addLeaseNotice,
     "chat.params": async ({ sessionID, agent, model }) => {
       if (sessionID === current && agent !== "title") log({ type: "model", name: model.id, window: model.limit?.context });
     },

@@ -67,7 +67,8 @@ func start(spec harness.Spec, host harness.Host) (stdio.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	gate, err := files.Save(spec, "rpc-gate.ts", gateExtension(spec.Gate, ungated(spec)))
+	gate, err := files.Save(spec, "rpc-gate.ts",
+		hooks.Plugin(gateExtension(spec.Gate, ungated(spec)), hooks.PluginSettings{Self: spec.Self, Harness: "pi"}))
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,7 @@ const (
 func gateExtension(gate bool, free []string) string {
 	return fmt.Sprintf(`export default function (pi) {
   const free = new Set(%s);
+  pi.on("tool_result", withLeaseNotice);
   pi.on("tool_call", async ({ toolName, input }, ctx) => {
     const title = %t && !free.has(toolName) ? %q : %q;
     const answer = await ctx.ui.input(title + toolName, JSON.stringify(input));

@@ -7,6 +7,7 @@ export default function (pi) {
   };
   pi.on("session_start", identify);
   pi.on("model_select", identify);
+  pi.on("tool_result", withLeaseNotice);
 
   // pi's dialog and construct's queue both ask, and the first answer closes the other.
   pi.on("tool_call", async ({ toolName: tool, input }, ctx) => {

@@ -74,6 +74,9 @@ func (a *agent) runCalls(ctx context.Context, calls []llm.Call, cut bool) error 
 			if err != nil && ctx.Err() != nil {
 				err = errors.New("stopped part way: the turn was interrupted")
 			}
+			if err == nil && (t.Name == "write_file" || t.Name == "edit_file") {
+				result.Note = a.kit.Edited(ctx, t.Name, []byte(call.Arguments))
+			}
 			finish(call, result, err)
 		})
 		if t.alone {

@@ -3,9 +3,13 @@ package tools
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"time"
 
+	"construct/harness"
+	"construct/harness/hooks"
+	"construct/harness/stdio"
 	"construct/internal/api"
 	"construct/internal/client"
 	"construct/internal/daemon/room"
@@ -87,6 +91,20 @@ func (k *Kit) Nudge(ctx context.Context, at api.Moment) string {
 	line, _ := client.CallRetrying(ctx, c, api.Nudge,
 		api.NudgeRequest{RoomRequest: inRoom{}.request(ctx), At: at}) // the messages keep
 	return line.Text
+}
+
+// Edited reports a call that has written a file, and returns what the agent is to be told of others' leases on it.
+func (k *Kit) Edited(ctx context.Context, tool string, input json.RawMessage) (notice string) {
+	ctx, cancel := context.WithTimeout(ctx, nudgeTime)
+	defer cancel()
+	c, err := k.reach(ctx, client.Dial)
+	if err != nil {
+		return ""
+	}
+	payload := stdio.JSON(hooks.Payload{Tool: tool, Input: input})
+	reply, _ := client.CallRetrying(ctx, c, api.Hook, api.HookRequest{HookCall: harness.HookCall{Event: harness.AfterEdit, Payload: payload}})
+	_ = json.Unmarshal([]byte(reply.Text), &notice) // a lease is advice, and the file is written either way
+	return notice
 }
 
 // roomReply is asJSON for the rooms, whose errors already say what to do.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"construct/harness"
 	"construct/harness/catalog"
@@ -22,6 +23,9 @@ type hookInput struct {
 	Reason    string `json:"reason"`
 	Subagent  string `json:"agent_id"`
 	Held      bool   `json:"stop_hook_active"`
+
+	Tool  string          `json:"tool_name"`
+	Input json.RawMessage `json:"tool_input"`
 }
 
 // ReadHook completes a request from what the agent gave its hook, and reports whether the rooms care.
@@ -30,6 +34,9 @@ func ReadHook(r *api.RoomHookRequest, input []byte) bool {
 	_ = json.Unmarshal(input, &in) // a field that cannot be read is as good as absent
 	r.Event, r.Held, r.Subagent = cmp.Or(r.Event, in.Event), in.Held, in.Subagent != ""
 	r.Caller.Cwd, r.Caller.Conversation = cmp.Or(in.Cwd, r.Caller.Cwd), in.SessionID
+	if r.Event == harness.AfterEdit || catalog.RoomHook(r.Event).At == harness.AtStep {
+		r.Edited = editedFiles(in.Tool, in.Input)
+	}
 	why := cmp.Or(in.Source, in.Reason)
 	r.Continues = slices.Contains([]string{"clear", "compact"}, why) ||
 		why == "resume" && !catalog.Rooms(r.Caller.Harness).SharedProcess
@@ -39,10 +46,20 @@ func ReadHook(r *api.RoomHookRequest, input []byte) bool {
 
 // Hook handles an agent's hook, and returns what the hook is to print.
 func (s *Store) Hook(c Caller, r api.RoomHookRequest) (string, error) {
-	c = c.located()
+	hook := catalog.RoomHook(r.Event)
+	nudge, err := s.hookLine(c.located(), r, hook)
+	notice, editErr := s.Edited(c, r.Edited)
+	line := strings.TrimSpace(notice + "\n" + nudge)
+	if err = cmp.Or(err, editErr); err != nil || line == "" || hook.Reply == nil {
+		return "", err
+	}
+	return string(hook.Reply(line)) + "\n", nil
+}
+
+// hookLine notes the moment of a hook, and returns the line that says messages wait, if one is due.
+func (s *Store) hookLine(c Caller, r api.RoomHookRequest, hook harness.RoomHook) (string, error) {
 	return transact(s, func() (string, error) {
-		m, hook := s.find(c), catalog.RoomHook(r.Event)
-		at := hook.At
+		m, at := s.find(c), hook.At
 		switch {
 		case r.Subagent: // its work keeps the agent's leases, but a nudge would be spent without reaching the agent
 			if m != nil && !m.Away {
@@ -77,7 +94,7 @@ func (s *Store) Hook(c Caller, r api.RoomHookRequest) (string, error) {
 		if !speaks {
 			return "", nil
 		}
-		return string(hook.Reply(s.nudge(m))) + "\n", nil
+		return s.nudge(m), nil
 	})
 }
 

@@ -17,6 +17,7 @@ const (
 type lease struct {
 	api.Lease
 	stored time.Time // the expiry that is on the disk
+	told   []string  // the edits by others of which its holder has been told
 }
 
 func (l *lease) ttl() time.Duration { return time.Duration(l.TTLSeconds) * time.Second }
@@ -181,7 +182,10 @@ func (s *Store) LeasesAgainst(session, file string) []api.Lease {
 	if m == nil {
 		return nil
 	}
-	return slices.DeleteFunc(s.leasesIn(m.Rooms, file), func(l api.Lease) bool {
-		return l.Holder == m.ID || !l.ExpiresAt.After(s.now())
-	})
+	var leases []api.Lease
+	for _, l := range s.leasesAgainst(m, file) {
+		l.HolderLabel = s.member(l.Holder).label()
+		leases = append(leases, l.Lease)
+	}
+	return leases
 }

@@ -132,12 +132,16 @@ func (s *Store) Post(c Caller, r api.PostRequest) (api.Posted, error) {
 		if err := s.address(msg, files, v); err != nil {
 			return api.Posted{}, err
 		}
-		w := s.pending()
-		w.messages = append(w.messages, msg)
-		s.messages, s.lastID = append(s.messages, msg), msg.ID
-		s.trim(msg.Room)
+		s.add(msg)
 		return s.posted(msg), nil
 	})
+}
+
+func (s *Store) add(msg *message) {
+	w := s.pending()
+	w.messages = append(w.messages, msg)
+	s.messages, s.lastID = append(s.messages, msg), msg.ID
+	s.trim(msg.Room)
 }
 
 func (s *Store) posted(msg *message) api.Posted {

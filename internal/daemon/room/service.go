@@ -10,6 +10,7 @@ import (
 
 	"construct/harness"
 	"construct/harness/catalog"
+	"construct/harness/stdio"
 	"construct/internal/api"
 	"construct/internal/cond"
 	"construct/internal/daemon/access"
@@ -142,7 +143,13 @@ func (s *Service) OutsideHook(by access.Caller, in api.RoomHookRequest) (api.Tex
 func (s *Service) SessionHook(by access.Caller, in api.HookRequest) api.Text {
 	r := api.RoomHookRequest{Event: in.Event}
 	r.Caller = api.RoomCaller{Via: api.ViaHook, Harness: in.Harness}
-	if !ReadHook(&r, in.Payload) {
+	known := ReadHook(&r, in.Payload)
+	if in.Event == harness.AfterEdit {
+		notice, err := s.Edited(s.caller(by, r.Caller), r.Edited)
+		s.problems.Track("a hook of the rooms", err)
+		return api.Text{Text: string(stdio.JSON(notice))}
+	}
+	if !known {
 		return api.Text{}
 	}
 	reply, _ := s.OutsideHook(by, r) // a failure is listed as a problem

@@ -143,3 +143,33 @@ func TestTwoAgentsStopWakingEachOther(t *testing.T) {
 	r.Must("room", "send", ids[0], "one more")
 	r.AwaitSession(ids[0], "the user's wake", func(s api.Session) bool { return s.Turn == room.MaxWakes+1 && s.Unread == 0 })
 }
+
+func TestAnEditUnderAnothersLeaseIsToldToBoth(t *testing.T) {
+	t.Parallel()
+	story := func(t *testing.T, r *rig.Rig, m *model.Server, start func() string) {
+		r.Must("room", "join", "--as", "holder")
+		r.Must("room", "lease", "claim", "--as", "holder", "leased*")
+		write := func(name string) model.Reply { return model.Write(filepath.Join(r.Work, name), "x\n") }
+		m.On("edit", write("free.txt"), write("leased.txt"), model.Say("Edited."))
+		session := start()
+		r.Must("approval-mode", session, "always-approve")
+		r.Must("send", session, "edit", "--wait", "--timeout", "90s")
+		asked := m.Asked("edit")
+		if last := asked[len(asked)-1]; !last.Mentions("has leased") || asked[len(asked)-2].Mentions("has leased") {
+			t.Errorf("the agent was told: %+v", last.Messages)
+		}
+		if mail := r.Must("room", "recv", "--as", "holder"); !strings.Contains(mail, "leased.txt") || strings.Contains(mail, "free.txt") {
+			t.Errorf("the holder was told: %s", mail)
+		}
+	}
+	t.Run("smith", func(t *testing.T) {
+		r, m := smithRig(t)
+		story(t, r, m, func() string { return r.NewSession("--mode", "headless", "smith") })
+	})
+	eachMode(t, func(t *testing.T, a *tuiAgent) {
+		story(t, a.Rig, a.model, func() string {
+			a.start()
+			return a.session
+		})
+	}, "claude", "codex", "opencode", "pi")
+}
