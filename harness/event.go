@@ -50,6 +50,8 @@ type Event struct {
 
 	Role string `json:"role,omitempty"`
 	Text string `json:"text,omitempty"`
+	// Partial marks the next piece of a Message or Reasoning that is still to come whole. It is never stored, and has no Seq.
+	Partial bool `json:"partial,omitempty"`
 	// Of a Message that several agents wrote; Text holds them all.
 	Parts             []Part          `json:"parts,omitempty"`
 	ID                string          `json:"id,omitempty"`

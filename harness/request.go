@@ -70,13 +70,13 @@ func (r Request) Changing(spec Spec, path, diff string) Request {
 
 // Writing is Changing for a call that replaces all of a file. The diff is against the file as it is now.
 func (r Request) Writing(spec Spec, path, text string) Request {
-	before, warning := current(spec.Abs(path))
+	before, warning := Current(spec.Abs(path))
 	return r.Changing(spec, path, warning+Diff(path, before, text))
 }
 
 // Appending is Changing for a call that adds text to the end of a file.
 func (r Request) Appending(spec Spec, path, text string) Request {
-	before, _ := current(spec.Abs(path)) // what cannot be shown is not lost either
+	before, _ := Current(spec.Abs(path)) // what cannot be shown is not lost either
 	return r.Changing(spec, path, Diff(path, before, before+text))
 }
 
@@ -92,7 +92,7 @@ func (r Request) Replacing(spec Spec, path string, parts ...Replacement) Request
 	if len(parts) == 1 && parts[0].Old == "" {
 		return r.Writing(spec, path, parts[0].New)
 	}
-	before, _ := current(spec.Abs(path))
+	before, _ := Current(spec.Abs(path))
 	after, loose := before, ""
 	for _, p := range parts {
 		if crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n"); !strings.Contains(after, p.Old) {
@@ -113,9 +113,9 @@ func (r Request) Replacing(spec Spec, path string, parts ...Replacement) Request
 	return r.Changing(spec, path, Diff(path, before, after)+loose)
 }
 
-// current returns a file's text, which is empty if there is no file. If there is one that cannot be shown, the
+// Current returns a file's text, which is empty if there is no file. If there is one that cannot be shown, the
 // warning says so.
-func current(path string) (text, warning string) {
+func Current(path string) (text, warning string) {
 	info, err := os.Stat(path)
 	var data []byte
 	switch {

@@ -105,3 +105,10 @@ func CheckToolNames(a *harness.Adapter, scope harness.Scope) error {
 	}
 	return nil
 }
+
+// BuiltIn returns the adapter of construct's own agent.
+func BuiltIn() *harness.Adapter {
+	return first(func(a *harness.Adapter) bool {
+		return a.Kind == harness.KindAgent && a.Run != nil && a.Run.Subcommand != ""
+	})
+}

@@ -33,6 +33,7 @@ type Orders struct {
 	Interrupt  int      `json:"interrupt,omitempty"`  // cancel this turn if it is running
 	Interrupts int      `json:"interrupts,omitempty"` // how many have been asked for, ever
 	Finish     bool     `json:"finish,omitempty"`     // nothing more will come: exit once idle
+	Partial    bool     `json:"partial,omitempty"`    // someone follows its text as it is written
 	Session    Session  `json:"session"`
 }
 

@@ -95,6 +95,8 @@ type EventsRequest struct {
 	Follow bool  `json:"follow,omitempty"`
 	// Linger keeps following after the session has ended, in case it is started again.
 	Linger bool `json:"linger,omitempty"`
+	// Partial adds the pieces of one headless session's messages and thoughts, as they are written.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // SearchRequest looks for text in every transcript, ignoring case.

@@ -63,6 +63,9 @@ func Events(ctx context.Context, c *Client, req api.EventsRequest, fn func(harne
 	seen := map[string]int64{}
 	return Retry(ctx, func() error {
 		return Follow(ctx, c, api.Events, req, func(e harness.Event) error {
+			if e.Partial {
+				return fn(e)
+			}
 			if e.Seq <= seen[e.Session] {
 				return nil
 			}

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"construct/harness"
 	"construct/internal/agent/chat"
@@ -19,11 +20,15 @@ type host struct {
 	chat      *chat.Chat // nil for a plain program
 
 	emitting sync.Mutex // keeps the chat in the transcript's order
+	// followed says that someone wants text as it is written. A text that began before that is reported only whole.
+	followed  atomic.Bool
+	reporting map[harness.EventType]bool // has each text that is being written; guarded by emitting
 }
 
 func newHost(c *client.Client, dir string) *host {
 	return &host{
 		client: c, outbox: newOutbox(dir), approvals: approvals{turn: context.Background(), always: map[callID]bool{}},
+		reporting: map[harness.EventType]bool{},
 	}
 }
 
@@ -32,6 +37,10 @@ func (h *host) Emit(events ...harness.Event) {
 	h.emitting.Lock()
 	defer h.emitting.Unlock()
 	for _, e := range events {
+		delete(h.reporting, e.Type)
+		if e.Type == harness.TurnEnded {
+			clear(h.reporting)
+		}
 		h.outbox.record(e)
 		h.show(e)
 	}
@@ -45,6 +54,14 @@ func (h *host) show(e harness.Event) {
 
 // Delta implements harness.Host.
 func (h *host) Delta(kind harness.EventType, text string) {
+	h.emitting.Lock()
+	defer h.emitting.Unlock()
+	if _, begun := h.reporting[kind]; !begun {
+		h.reporting[kind] = h.followed.Load()
+	}
+	if h.reporting[kind] {
+		h.outbox.record(harness.Event{Type: kind, Text: text, Partial: true})
+	}
 	if h.chat != nil {
 		h.chat.Delta(kind, text)
 	}

@@ -146,6 +146,7 @@ func (r *runner) close() {
 func (r *runner) follow(ctx context.Context) error {
 	return persist(ctx, func() error {
 		return cmp.Or(client.Follow(ctx, r.client, api.TakeOrders, api.None{}, func(o api.Orders) error {
+			r.followed.Store(o.Partial)
 			r.mu.Lock()
 			r.orders = o
 			if o.Interrupt == r.turn && r.cancel != nil {

@@ -59,7 +59,7 @@ func (f *Service) Orders(ctx context.Context, by access.Caller, _ api.None, send
 		err := s.await(ctx, func() bool {
 			c.finishing = s.finite() && len(s.Queue) == 0 && !s.Running && !c.expecting
 			now = api.Orders{Interrupt: s.Cancel, Interrupts: s.Interrupts, Finish: c.finishing, Session: s.snapshot()}
-			queue = s.nextPrompts()
+			now.Partial, queue = s.partial.followers > 0, s.nextPrompts()
 			return !reflect.DeepEqual(now, last) || !slices.Equal(queue, lastQueue)
 		})
 		if err != nil {

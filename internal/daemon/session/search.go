@@ -23,6 +23,11 @@ func (f *Service) Events(
 			return err
 		}
 	}
+	var had partialText
+	partial := req.Partial && only != nil
+	if partial {
+		defer only.followPartial()()
+	}
 	sent := map[*Session]int64{}
 	for {
 		var grown <-chan struct{}
@@ -49,6 +54,7 @@ func (f *Service) Events(
 			}
 			err := s.read(ctx, store.From{Seq: sent[s] + 1}, func(e harness.Event) error {
 				sent[s] = e.Seq
+				had.note(e)
 				return send(e)
 			})
 			if err != nil {
@@ -58,6 +64,11 @@ func (f *Service) Events(
 		}
 		if over || !req.Follow {
 			return nil
+		}
+		if partial {
+			if err := only.sendPartial(&had, sent[only], send); err != nil {
+				return err
+			}
 		}
 		select {
 		case <-grown:

@@ -53,8 +53,9 @@ type Session struct {
 	child         *child // while it runs
 	previous      *child // the last that ended
 	pid           int
-	held          string         // why its prompts wait
-	activity      string         // what a runner says of its running turn, such as a retry
+	held          string // why its prompts wait
+	activity      string // what a runner says of its running turn, such as a retry
+	partial       partialText
 	requests      []api.Approval // that wait for a person
 	blockedMember string         // for a group, which member waits for a person, and why
 	reviewing     int            // requests that a model is judging

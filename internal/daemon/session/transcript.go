@@ -38,6 +38,10 @@ func (s *Session) addEvent(r harness.Record) {
 	if s.deleted || seen || r.Type == harness.TurnEnded && !s.Running {
 		return
 	}
+	s.partial.note(r.Event)
+	if r.Partial {
+		return
+	}
 	turn := s.Turn
 	if r.Type == harness.TurnStarted {
 		if s.Running {

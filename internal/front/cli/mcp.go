@@ -13,7 +13,9 @@ import (
 
 func (a *app) mcpCommands() []*cobra.Command {
 	const short = "Serve the fleet's and the browser's tools to an agent, as MCP on stdio"
-	return []*cobra.Command{a.command("mcp", short, 0, 0, a.serveTools), a.command("__mcp", short, 0, 0, a.serveTools)}
+	return []*cobra.Command{
+		a.command("mcp", short, 0, 0, a.serveTools), a.command("__mcp", short, 0, 0, a.serveTools), a.acpCommand(),
+	}
 }
 
 func (a *app) serveTools(ctx context.Context, _ []string) error {

@@ -32,3 +32,6 @@ func NotifyStop(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // NotifyResize relays changes of the terminal's size to c, until signal.Stop is called on it.
 func NotifyResize(c chan<- os.Signal) { signal.Notify(c, syscall.SIGWINCH) }
+
+// SurviveClosedOutput makes a write to a standard output that nobody reads an error, where it would end the process.
+func SurviveClosedOutput() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
