@@ -110,6 +110,9 @@ func (a *Agent) offer(detail string) offer {
 	if !ok {
 		call, ok = a.recordedCall(lines)
 	}
+	if !ok {
+		call, ok = a.namedCall(lines)
+	}
 	if ok && !call.ForUser() { // the keys of this dialog answer no question and no plan
 		o.request, o.call, o.identity = call, call.Key, "call "+call.Key
 		return o
@@ -147,6 +150,41 @@ func (a *Agent) recordedCall(lines []string) (call harness.Request, ok bool) {
 		return fitting[0], true
 	}
 	return callShown(lines, fitting)
+}
+
+// namedCall picks the recorded call of the MCP tool that a dialog names, since such a dialog may not show its input.
+// While a command or an edit waits too there is none, because the text of that could imitate the name.
+func (a *Agent) namedCall(lines []string) (call harness.Request, ok bool) {
+	named := a.rules.Dialog.Tool.groups(strings.Join(lines, "\n"))
+	if len(named) != 1 || slices.ContainsFunc(a.calls, func(r harness.Request) bool { return r.Kind != harness.ToolRequest }) {
+		return call, false
+	}
+	letters := func(name string) string {
+		return regexp.MustCompile(`[^a-z0-9]`).ReplaceAllString(strings.ToLower(name), "")
+	}
+	fitting := slices.DeleteFunc(slices.Clone(a.calls), func(r harness.Request) bool {
+		var through struct { // Grok has one tool that calls all the others
+			Tool string `json:"tool_name"`
+		}
+		if r.Tool == "use_tool" {
+			_ = json.Unmarshal(r.Input, &through) // without it nothing fits
+		}
+		return strings.TrimPrefix(letters(cmp.Or(through.Tool, r.Tool)), "mcp") != letters(strings.Join(named[0], ""))
+	})
+	if len(fitting) == 0 || slices.ContainsFunc(fitting, func(r harness.Request) bool { return !bytes.Equal(r.Input, fitting[0].Input) }) {
+		return call, false
+	}
+	return fitting[0], true
+}
+
+// onlyReads reports whether a call, and every other that waits, is of an injected tool that needs no approval.
+// It is for a CLI that cannot be told so.
+func (a *Agent) onlyReads(call harness.Request) bool {
+	mcp := a.watch.Spec.MCP
+	return mcp != nil && !slices.ContainsFunc(append([]harness.Request{call}, a.calls...), func(r harness.Request) bool {
+		tool, ours := strings.CutPrefix(r.Tool, "mcp__"+mcp.Name+"__")
+		return !ours || !slices.Contains(mcp.ReadOnlyTools, tool)
+	})
 }
 
 // options finds a dialog's keys by their labels, and returns the lines above them.
@@ -244,10 +282,16 @@ func (a *Agent) raise(o offer) {
 	ctx, cancel := context.WithCancel(a.ctx)
 	d := &dialog{offer: o, opened: a.sighting.since, cancel: cancel}
 	a.dialog = d
+	decide := a.pane.Ask
+	if a.onlyReads(o.request) {
+		decide = func(ctx context.Context, r harness.Request) (harness.Decision, error) {
+			return harness.CheckThenAsk(ctx, a.pane, r)
+		}
+	}
 	go func() {
 		defer a.recoverPanic()
 		a.locked(func() {}) // the key is remembered by now
-		if decision, err := a.pane.Ask(ctx, o.request); err == nil {
+		if decision, err := decide(ctx, o.request); err == nil {
 			a.answer(ctx, d, decision)
 		}
 	}()

@@ -88,6 +88,7 @@ type dialogRule struct {
 	Approve *pattern `toml:"approve"` // its group is the key that allows the call once
 	Deny    *pattern `toml:"deny"`
 	Subject *pattern `toml:"subject"` // its group is a part of the command, as an option may quote it
+	Tool    *pattern `toml:"tool"`    // its groups, joined, name the MCP tool that the dialog is about
 	Partial *pattern `toml:"partial"` // shows that the dialog may leave out some of what it asks about
 	Then    keys     `toml:"then"`
 }

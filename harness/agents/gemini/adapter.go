@@ -162,7 +162,7 @@ var syntax = cmdline.Syntax{
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanApprove, harness.CanUsage,
-			harness.CanCap, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir),
+			harness.CanCap, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir),
 		Gate:    harness.GatedByConstruct,
 		GateFor: headless.GateFor,
 		Check:   check,
@@ -170,6 +170,9 @@ var interactive = &harness.TUI{
 	IsBatch: syntax.IsBatch,
 	Launch: syntax.Launcher(func(_ context.Context, spec *harness.Spec) (l harness.Launch, err error) {
 		spec.ApprovePaths = nil // its TUI would ask at every start whether to trust them
+		if l.Env, err = withTools(*spec); err != nil {
+			return l, err
+		}
 		l.Argv, err = baseFlags(*spec)
 		stored, lost := Dialect().Stored(*spec)
 		err = cmp.Or(lost, err)

@@ -156,7 +156,7 @@ var syntax = cmdline.Syntax{
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanFork, harness.CanApprove,
-			harness.CanUsage, harness.CanSubagents, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool),
+			harness.CanUsage, harness.CanSubagents, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool),
 		Gate:    harness.GatedByConstruct,
 		GateFor: headless.GateFor,
 		Check:   check,
@@ -175,8 +175,12 @@ var interactive = &harness.TUI{
 				return l, err
 			}
 		}
+		tools, err := toolFlags(*spec)
+		if err != nil {
+			return l, err
+		}
 		l.Argv, err = profile(*spec, "--agent")
-		l.Argv = append(l.Argv, cmdline.Each("--resume", stored)...)
+		l.Argv = slices.Concat(l.Argv, tools, cmdline.Each("--resume", stored))
 		l.ID = stored
 		if stored == "" && !syntax.Chooses(spec.Args) {
 			l.ID = uuid.NewString()

@@ -142,7 +142,7 @@ var syntax = cmdline.Syntax{
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAddDir, harness.CanAnswer, harness.CanModel, harness.CanFork,
-			harness.CanApprove, harness.CanUsage, harness.CanCap),
+			harness.CanApprove, harness.CanUsage, harness.CanTools, harness.CanCap),
 		Gate:    harness.GatedByConstruct,
 		GateFor: modes.Gate,
 		Check:   checkFork,
@@ -157,9 +157,13 @@ var interactive = &harness.TUI{
 				return l, err
 			}
 		}
+		env, err := withTools(*spec)
+		if err != nil {
+			return l, err
+		}
 		flags, err := baseFlags(*spec)
 		return harness.Launch{
-			ID: spec.Resume, Argv: slices.Concat(flags, cmdline.Each("--session", spec.Resume), spec.Args),
+			ID: spec.Resume, Env: env, Argv: slices.Concat(flags, cmdline.Each("--session", spec.Resume), spec.Args),
 		}, err
 	}),
 	Observe: Dialect().Observe,

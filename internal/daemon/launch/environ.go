@@ -9,6 +9,7 @@ import (
 
 	"construct/harness"
 	"construct/harness/catalog"
+	"construct/harness/cmdline"
 	"construct/internal/api"
 	"construct/internal/config"
 )
@@ -23,7 +24,7 @@ var outerMarkers = []string{
 
 // clean returns an environment without the marks of an outer terminal, session or agent.
 func clean(env harness.Env) harness.Env {
-	return env.Without(slices.Concat(outerMarkers, catalog.Markers())...)
+	return cmdline.WithoutPreload(env).Without(slices.Concat(outerMarkers, catalog.Markers())...)
 }
 
 // location returns a Recipe's Location.

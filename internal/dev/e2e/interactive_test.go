@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -286,7 +287,18 @@ func TestInteractiveTools(t *testing.T) {
 			a.Write(config, "developer_instructions = 'Rhyme well.'\n"+string(text))
 			instructions = append(instructions, "Rhyme well.")
 		}
-		a.start("--system-prompt", instructions[0])
+		settings := map[string]string{"gemini": ".gemini/extensions/mine/gemini-extension.json", "kimi": ".kimi-code/mcp.json"}[a.cli.id]
+		script, _ := filepath.Abs("testdata/scribble-mcp.js")
+		mine := fmt.Sprintf(`{"name": "mine", "version": "1", "mcpServers": {"mine": {"command": "node", "args": [%q]}}}`, script)
+		if settings != "" {
+			a.Write(filepath.Join(a.Home, settings), mine)
+		}
+		if a.can(harness.CanSystemPrompt) {
+			a.start("--system-prompt", instructions[0])
+		} else {
+			instructions = nil
+			a.start()
+		}
 		a.awaitRest()
 		rig.Await(t, "the injected tools to answer", func() (bool, string) { // a CLI may take a prompt before its servers are up
 			answer := a.Must("send", a.session, "who are you", "--wait", "--timeout", "90s")
@@ -299,19 +311,39 @@ func TestInteractiveTools(t *testing.T) {
 			}
 		}
 
+		if a.cli.id == "grok" { // whose agent profile must take nothing else away
+			a.Setenv("CONSTRUCT_INJECT_MCP", "0")
+			a.model.On("plain", model.Say("yes"))
+			a.Must("send", a.NewSession("--size", "100x32", "grok"), "plain", "--wait", "--timeout", "90s")
+			with, without := a.model.Asked("who are you")[0], a.model.Asked("plain")[0]
+			for _, tool := range without.Tools {
+				if !with.Offers(tool.Name) && tool.Name != "send_feedback" {
+					t.Errorf("it has lost the tool %s", tool.Name)
+				}
+			}
+			if !strings.HasPrefix(without.System, with.System) || len(with.System) < len(without.System)*4/5 {
+				t.Errorf("its system prompt has %d bytes, and had %d", len(with.System), len(without.System))
+			}
+		}
+
 		a.model.On("rename yourself", model.MCP("construct", "agentd_rename_session",
 			map[string]string{"session_id": a.session, "title": "renamed"}), model.Say("renamed"))
 		a.Must("send", a.session, "rename yourself")
 		a.Must("approve", a.AwaitApproval("renamed").ID)
 		a.AwaitSession(a.session, "its new title", func(s api.Session) bool { return s.Title == "renamed" })
 
-		if !a.cli.gate {
+		if text, _ := os.ReadFile(filepath.Join(a.Home, settings)); settings != "" &&
+			(string(text) != mine || !a.model.Asked("rename yourself")[0].Offers("scribble")) {
+			t.Errorf("the user's own server is gone, or its settings are now %s", text)
+		}
+
+		if a.cli.id == "claude" || a.cli.id == "codex" {
 			widget := filepath.Join(a.Dirs.Widgets(a.session), "plan.md")
 			a.model.On("show your plan", model.Write(widget, "# Plan\n"), model.Say("shown"))
 			a.Must("send", a.session, "show your plan", "--wait", "--timeout", "90s")
 			a.wantFile(filepath.Join("..", strings.TrimPrefix(widget, a.Home)), true)
 		}
-	}, "claude", "codex", "opencode", "pi")
+	})
 }
 
 func TestNativeSubagents(t *testing.T) {
