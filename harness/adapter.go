@@ -123,11 +123,25 @@ type Adapter struct {
 	PermissionRules func(Spec) ([]PermissionRules, error)
 	// SettingsFiles lists where a user may have configured hooks and MCP servers. It may be nil.
 	SettingsFiles func(spec Spec, project string) []string
+	// Storage says where the CLI writes its own files. With it, construct's sandbox enforces Scope.WorkspaceWrite;
+	// without it, a harness that has CanConfine enforces that itself.
+	Storage func(Spec) Storage
 	// Rooms says how the CLI takes part in rooms through its hooks. It may be nil.
 	Rooms *Rooms
 
 	TUI *TUI // nil if it has no interactive mode of its own
 	Run *Run // nil if it has no headless mode; without a TUI, its chat serves both modes
+}
+
+// Storage is what a CLI must be able to write, outside the session's folders, in order to run.
+type Storage struct {
+	// Scratch folders take any change, and lose it when the program ends. So settings and hooks cannot be planted there.
+	Scratch []string
+	// Kept folders and files are really written: conversations and logins. A folder's path ends in a slash.
+	// A missing folder or .jsonl file is made.
+	Kept []string
+	// Prepare is a shell line that runs in the sandbox before the program. It may be empty.
+	Prepare string
 }
 
 // CallHook is an injected hook that applies the user's rules by itself, and so needs no observer.
@@ -197,12 +211,18 @@ type Spec struct {
 	// AllowAll is the user's consent to a mode that works only with every tool approved.
 	AllowAll bool `json:"allow_all,omitempty"`
 
-	Self         string     `json:"self"`       // a lasting path of the construct binary
-	Dir          string     `json:"dir"`        // a private folder that lasts as long as the session
-	ConfigDir    string     `json:"config_dir"` // where the user's own state rules are
+	Self         string     `json:"self"`               // a lasting path of the construct binary
+	Dir          string     `json:"dir"`                // a private folder that lasts as long as the session
+	ConfigDir    string     `json:"config_dir"`         // where the user's own state rules are
+	TempDir      string     `json:"temp_dir,omitempty"` // under Scope.WorkspaceWrite, a folder for temporary files
 	ApprovePaths []string   `json:"approve_paths,omitempty"`
 	MCP          *MCPServer `json:"mcp,omitempty"`
+	// Sandbox holds the words that put a command in the session's sandbox, if it has one. A runner is in there already.
+	Sandbox []string `json:"-"`
 }
+
+// SandboxVar is set to 1 in a session whose processes may call only the operations that stay inside its sandbox.
+const SandboxVar = "CONSTRUCT_SANDBOXED"
 
 // MaxRecord is the size in bytes of the largest record taken from a harness.
 const MaxRecord = 64 << 20

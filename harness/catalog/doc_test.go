@@ -18,8 +18,8 @@ func capabilityTable() string {
 		harness.CanModel, harness.CanResume, harness.CanFork, harness.CanApprove, harness.CanAnswer, harness.CanCheck,
 		harness.CanTranscript,
 		harness.CanUsage, harness.CanCap, harness.CanTools,
-		harness.CanSubagents, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir,
-		harness.CanSystemPrompt,
+		harness.CanSubagents, harness.CanReadOnly, harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool,
+		harness.CanAddDir, harness.CanSystemPrompt,
 	}
 	var about, can strings.Builder
 	about.WriteString("| Harness | What it is | Verified | Headless transport | Gated by: interactive, " +

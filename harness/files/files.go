@@ -3,6 +3,7 @@ package files
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -93,7 +94,12 @@ func Head(path string) []byte {
 // Save writes a file into the session's private folder and returns its path.
 func Save(spec harness.Spec, name, text string) (string, error) {
 	path := filepath.Join(spec.Dir, name)
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+	// A sandboxed agent can write to this folder, and a link that it leaves there must not lead out of it.
+	dir, err := os.OpenRoot(spec.Dir)
+	if err == nil {
+		err = errors.Join(dir.WriteFile(name, []byte(text), 0o600), dir.Close())
+	}
+	if err != nil {
 		return "", fmt.Errorf("preparing the session: %w", err)
 	}
 	return path, nil

@@ -97,7 +97,7 @@ func (a *Agent) obstacle() string {
 
 // Submit implements harness.Observer.
 func (a *Agent) Submit(ctx context.Context, prompt string) error {
-	if a.watch.Spec.Scope.Limited() && strings.HasPrefix(strings.TrimSpace(prompt), "!") {
+	if scope := a.watch.Spec.Scope; (scope.Limited() || scope.WorkspaceWrite) && strings.HasPrefix(strings.TrimSpace(prompt), "!") {
 		return errors.New("the agent would run what follows a ! as a command, outside this session's scope; " +
 			"type it in the pane")
 	}

@@ -12,6 +12,7 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -35,7 +36,7 @@ type Command struct {
 
 // For returns the spec's program with these arguments.
 func For(spec harness.Spec, args ...string) Command {
-	return Command{Argv: append(append([]string(nil), spec.Command...), args...), Env: spec.Env, Dir: spec.Cwd}
+	return Command{Argv: slices.Concat(spec.Sandbox, spec.Command, args), Env: spec.Env, Dir: spec.Cwd}
 }
 
 // Process is a running program.

@@ -47,6 +47,9 @@ type Hello struct {
 	Version  string `json:"version"`
 	// Agent is a caller's word that it acts for an agent. It can only lower the caller's rights.
 	Agent bool `json:"agent,omitempty"`
+	// Sandboxed says that the caller passes on the calls of process PID in a sandbox. It too can only lower the rights.
+	Sandboxed bool `json:"sandboxed,omitempty"`
+	PID       int  `json:"pid,omitempty"`
 }
 
 // Message is the body of the JSON frames that follow the hello.

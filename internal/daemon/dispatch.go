@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -16,11 +17,17 @@ type handler func(ctx context.Context, p *peer, in json.RawMessage, send func(an
 // admit refuses a caller that the operation's declaration does not allow, decodes the call, and finds its route if it
 // is for another host.
 func admit[In any](d *daemon, by access.Caller, op api.Spec, body json.RawMessage) (in In, _ *hosts.Route, _ error) {
-	if err := by.Check(op); err != nil || len(body) == 0 {
+	if err := cmp.Or(by.Check(op), checkOwn(by, op, body)); err != nil || len(body) == 0 {
 		return in, nil, err
 	}
 	if err := json.Unmarshal(body, &in); err != nil {
 		return in, nil, api.Errorf(api.Invalid, "%s: %v", op.Name, err)
+	}
+	if by.Sandboxed {
+		if send, ok := any(&in).(*api.SendRequest); ok {
+			send.Inherit = nil // it would be the environment of what makes the next sandbox
+		}
+		return in, nil, nil
 	}
 	route, err := d.hosts.Route(op, body)
 	if err != nil {
@@ -28,6 +35,15 @@ func admit[In any](d *daemon, by access.Caller, op api.Spec, body json.RawMessag
 		route, err = d.hosts.Route(op, body)
 	}
 	return in, route, err
+}
+
+// checkOwn refuses a sandboxed caller's call on any session but its own.
+func checkOwn(by access.Caller, op api.Spec, body json.RawMessage) error {
+	var on api.Target
+	if by.Sandboxed && op.ForOwnChat() && (json.Unmarshal(body, &on) != nil || on.Session != by.Session) {
+		return api.Errorf(api.Forbidden, "a sandboxed session may not reach another; ask the user to do it")
+	}
+	return nil
 }
 
 // bindPeer binds an operation to a function that needs the caller's connection.

@@ -28,8 +28,8 @@ type peer struct {
 	wire     *api.Wire
 	ctx      context.Context // ends with the connection
 	identity func() access.Caller
-	agent    bool // it said so in its hello, as the daemon of another host does for its agents
-	foreign  bool // it speaks another protocol, and may only manage the daemon
+	hello    api.Hello // what it said of itself, which can only lower its rights
+	foreign  bool      // it speaks another protocol, and may only manage the daemon
 	viewer   func() *view.Viewer
 	relay    func() *hosts.Relay
 	place    tabs.Place
@@ -61,7 +61,10 @@ func (r rows) Offer(session string, f term.Frame) bool {
 // caller is who is on the other end, now.
 func (p *peer) caller() access.Caller {
 	by := p.identity()
-	by.Agent = by.Agent || p.agent
+	if p.hello.Sandboxed {
+		by.Sandboxed, by.PID = true, p.hello.PID
+	}
+	by.Agent = by.Agent || by.Sandboxed || p.hello.Agent
 	return by
 }
 
@@ -126,9 +129,9 @@ func (p *peer) greet() error {
 		return err
 	}
 	_ = p.conn.SetReadDeadline(time.Time{})
-	p.agent = hello.Agent
+	p.hello = hello
 	p.foreign = hello.Protocol != api.Protocol
-	return p.wire.WriteJSON(api.HelloFrame, api.Hello{Protocol: api.Protocol, Version: api.Version()})
+	return p.wire.WriteJSON(api.HelloFrame, api.Hello{Protocol: api.Protocol, Version: api.Version(), Sandboxed: hello.Sandboxed})
 }
 
 func (p *peer) read() error {
@@ -137,7 +140,7 @@ func (p *peer) read() error {
 		if err != nil {
 			return err
 		}
-		if kind == api.InputFrame && !p.foreign {
+		if kind == api.InputFrame && !p.foreign && !p.caller().Sandboxed {
 			var e keymap.Event
 			session, err := api.ReadBinary(body, &e)
 			if err != nil {

@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/google/uuid"
+	"github.com/kballard/go-shellquote"
 
 	"construct/harness"
 	"construct/harness/cmdline"
@@ -39,6 +41,7 @@ var Adapter = &harness.Adapter{
 	SettingsFiles:   settingsFiles,
 	TUI:             interactive,
 	Run:             headless,
+	Storage:         storage,
 	Tools:           toolset.Names(),
 	TimerTools:      []string{"CronCreate", "ScheduleWakeup"},
 }
@@ -60,7 +63,8 @@ var toolset = cmdline.Toolset{
 
 var support = harness.Support{
 	Capabilities: harness.Conversational(harness.CanAnswer, harness.CanCheck, harness.CanModel, harness.CanFork,
-		harness.CanApprove, harness.CanUsage, harness.CanCap, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool,
+		harness.CanApprove, harness.CanUsage, harness.CanCap, harness.CanTools, harness.CanReadOnly,
+		harness.CanConfine, harness.CanAllowTool,
 		harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt),
 	Gate:    harness.GatedByConstruct,
 	GateFor: gateFrom("default"),
@@ -223,4 +227,13 @@ func Launch(spec harness.Spec, id string) (harness.Launch, error) {
 	}
 	l.Argv = append(l.Argv, spec.Args...)
 	return l, cmp.Or(lost, flagsErr, err)
+}
+
+func storage(spec harness.Spec) harness.Storage {
+	dir := Home(spec)
+	s := harness.Storage{Scratch: []string{dir}, Kept: []string{dir + "/projects/", dir + "/.credentials.json"}}
+	if state := stateFile(spec); filepath.Dir(state) != dir { // it must be able to write a copy, and the home is read-only
+		s.Prepare = shellquote.Join("cp", state, dir) + " 2>/dev/null; export CLAUDE_CONFIG_DIR=" + shellquote.Join(dir)
+	}
+	return s
 }

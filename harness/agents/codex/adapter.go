@@ -37,7 +37,8 @@ var Adapter = &harness.Adapter{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanCheck, harness.CanModel, harness.CanFork,
-			harness.CanApprove, harness.CanUsage, harness.CanCap, harness.CanTools, harness.CanReadOnly, harness.CanAddDir,
+			harness.CanApprove, harness.CanUsage, harness.CanCap, harness.CanTools, harness.CanReadOnly,
+			harness.CanConfine, harness.CanAddDir,
 			harness.CanSystemPrompt),
 		Gate:    harness.GatedByConstruct,
 		GateFor: gateFor,
@@ -53,21 +54,24 @@ var headless = &harness.Run{
 var impliedFlags = []string{"--no-alt-screen", "--no-daemon", "--skip-git-repo-check"}
 
 func check(spec harness.Spec) error {
+	spec.Scope.ReadOnly = profileOf(spec.Scope) != "" // the same flags could loosen either profile
 	return cmdline.Toolset{Harness: "codex", Harmless: append([]string{"-m", "--model"}, impliedFlags...)}.Check(spec)
 }
 
-// baseFlags returns the overrides for the model, a read-only scope and the injected tools.
-// An approved escalation would write even in the read-only sandbox, so none may be asked for.
+// baseFlags returns the overrides for the model, the scope and the injected tools.
+// An approved escalation would leave the sandbox, so under a profile none may be asked for.
 func baseFlags(spec harness.Spec) []string {
 	var flags []string
 	set := func(key, value string) { flags = append(flags, "-c", key+"="+value) }
 	if spec.Model != "" {
 		set("model", cmdline.TOMLString(spec.Model))
 	}
-	if spec.Scope.ReadOnly {
-		// A command that the user's rules allow would leave a plain read-only sandbox. None leaves one that hides a path.
-		set("default_permissions", cmdline.TOMLString(ReadOnlyProfile))
-		set("permissions."+ReadOnlyProfile+".filesystem", `{":root"="read",`+cmdline.TOMLString(spec.Dir)+`="deny"}`)
+	if profile := profileOf(spec.Scope); profile != "" {
+		set("default_permissions", cmdline.TOMLString(profile))
+		set("permissions."+profile+".filesystem", filesystem(spec))
+		if spec.Scope.WorkspaceWrite {
+			set("shell_environment_policy.set.TMPDIR", cmdline.TOMLString(spec.TempDir))
+		}
 		set("approval_policy", `"never"`)
 		flags = append(flags, noAddOns...)
 	}
@@ -159,7 +163,7 @@ func launch(ctx context.Context, spec *harness.Spec) (l harness.Launch, _ error)
 	case len(args) > 0 && (args[0] == "resume" || args[0] == "fork"):
 		l.Argv, args = []string{args[0]}, args[1:]
 	}
-	if spec.Scope.ReadOnly {
+	if profileOf(spec.Scope) != "" {
 		off, err := withoutServers(ctx, *spec)
 		if err != nil {
 			return l, err
@@ -167,12 +171,15 @@ func launch(ctx context.Context, spec *harness.Spec) (l harness.Launch, _ error)
 		l.Argv = append(l.Argv, off...) // before our own server, which the table would replace
 	}
 	config := readConfig(*spec) // an override replaces the user's value
-	l.Argv = slices.Concat(l.Argv, baseFlags(*spec), hookFlags(*spec), cmdline.Each("--add-dir", spec.Scope.AddDirs...))
+	l.Argv = slices.Concat(l.Argv, baseFlags(*spec), hookFlags(*spec))
+	if !spec.Scope.WorkspaceWrite { // whose profile names them
+		l.Argv = append(l.Argv, cmdline.Each("--add-dir", spec.Scope.AddDirs...)...)
+	}
 	if text := spec.Scope.SystemPrompt; text != "" {
 		l.Argv = append(l.Argv, "-c",
 			"developer_instructions="+cmdline.TOMLString(strings.TrimSpace(config.Instructions+"\n\n"+text)))
 	}
-	if len(spec.ApprovePaths) > 0 && !spec.Scope.ReadOnly {
+	if len(spec.ApprovePaths) > 0 && profileOf(spec.Scope) == "" {
 		// --add-dir would be refused under a read-only sandbox.
 		roots := slices.Concat(config.Workspace.WritableRoots, spec.ApprovePaths)
 		l.Argv = append(l.Argv, "-c", "sandbox_workspace_write.writable_roots="+cmdline.TOMLList(roots))

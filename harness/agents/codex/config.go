@@ -35,7 +35,7 @@ func readConfig(spec harness.Spec) (c userConfig) {
 
 // gateFor goes by the flags and, where they say nothing, by the user's configuration.
 func gateFor(spec harness.Spec) harness.Gate {
-	if spec.Scope.ReadOnly || cmdline.Passes(spec, "--approve-for-me") {
+	if profileOf(spec.Scope) != "" || cmdline.Passes(spec, "--approve-for-me") {
 		return harness.GatedByCLI
 	}
 	config := readConfig(spec)
@@ -59,7 +59,7 @@ func withoutServers(ctx context.Context, spec harness.Spec) ([]string, error) {
 	var servers []struct{ Name string }
 	out, err := stdio.Output(ctx, stdio.For(spec, append([]string{"mcp", "list", "--json"}, noAddOns...)...))
 	if err = cmp.Or(err, json.Unmarshal(out, &servers)); err != nil {
-		return nil, fmt.Errorf("a read-only codex must go without your MCP servers, "+
+		return nil, fmt.Errorf("under this scope codex must go without your MCP servers, "+
 			"and `codex mcp list` did not name them: %w", err)
 	}
 	var off []string

@@ -5,14 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"construct/harness"
 	"construct/harness/stdio"
 )
-
-// ReadOnlyProfile names the permission profile that the flags of a read-only session must select.
-const ReadOnlyProfile = "construct-read-only"
 
 // conn is a conversation with `codex app-server`.
 type conn struct {
@@ -77,10 +75,10 @@ func (c *conn) Open(ctx context.Context) error {
 	if err := c.Call(ctx, method, params, &opened); err != nil {
 		return err
 	}
-	confined := opened.Sandbox.Type == "readOnly" && opened.Profile.ID == ReadOnlyProfile &&
-		opened.ApprovalPolicy == "never"
-	if c.spec.Scope.ReadOnly && !confined {
-		return errors.New("codex did not take the read-only settings, so the run is refused; " +
+	profile := profileOf(c.spec.Scope)
+	confined := opened.Sandbox.Type == sandboxTypes[profile] && opened.Profile.ID == profile && opened.ApprovalPolicy == "never"
+	if profile != "" && !confined {
+		return errors.New("codex did not take the " + strings.TrimPrefix(profile, "construct-") + " settings, so the run is refused; " +
 			"it may be too old, or bound by managed settings")
 	}
 	c.mu.Lock()
@@ -115,7 +113,7 @@ func (c *conn) settings(ctx context.Context) (threadParams, error) {
 	if roots := slices.Concat(user.Config.Workspace.Roots, scope.AddDirs, c.spec.ApprovePaths); len(roots) > 0 {
 		p.Config["sandbox_workspace_write.writable_roots"] = roots
 	}
-	if scope.ReadOnly {
+	if profileOf(scope) != "" {
 		p.Policy = "never"
 		for name := range user.Config.Servers { // they run outside the sandbox
 			if c.spec.MCP == nil || name != c.spec.MCP.Name {

@@ -36,6 +36,7 @@ var Adapter = &harness.Adapter{
 	Markers:     []string{"GEMINI_CLI"},
 	TUI:         interactive,
 	Run:         headless,
+	Storage:     storage,
 	Tools:       toolset.Names(),
 	SettingsFiles: func(spec harness.Spec, project string) []string {
 		return []string{home(spec) + "/settings.json", project + "/.gemini/settings.json"}
@@ -55,7 +56,8 @@ var toolset = cmdline.Toolset{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanModel, harness.CanApprove, harness.CanUsage, harness.CanTools,
-			harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir),
+			harness.CanReadOnly,
+			harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir),
 		Gate:    harness.GatedByConstruct,
 		GateFor: modes.Gate,
 		Check:   check,
@@ -162,7 +164,8 @@ var syntax = cmdline.Syntax{
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanApprove, harness.CanUsage,
-			harness.CanCap, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir),
+			harness.CanCap, harness.CanTools, harness.CanReadOnly,
+			harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir),
 		Gate:    harness.GatedByConstruct,
 		GateFor: headless.GateFor,
 		Check:   check,
@@ -187,4 +190,9 @@ var interactive = &harness.TUI{
 	}),
 	Observe: Dialect().Observe,
 	Past:    past,
+}
+
+func storage(spec harness.Spec) harness.Storage {
+	dir := home(spec)
+	return harness.Storage{Scratch: []string{dir, dir + "/tmp/bin"}, Kept: []string{dir + "/tmp/"}}
 }

@@ -32,6 +32,7 @@ var Adapter = &harness.Adapter{
 	Agent:       true,
 	TUI:         interactive,
 	Run:         headless,
+	Storage:     storage,
 	Tools:       toolset.Names(),
 	SettingsFiles: func(spec harness.Spec, project string) []string {
 		return append(files.Glob(home(spec), "hooks/*.json"), home(spec)+"/config.toml", project+"/.grok/config.toml")
@@ -50,7 +51,8 @@ var toolset = cmdline.Toolset{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanApprove, harness.CanUsage,
-			harness.CanTools, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool),
+			harness.CanTools, harness.CanReadOnly,
+			harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool),
 		Gate:    harness.GatedByConstruct,
 		GateFor: modes.Gate,
 		Check:   check,
@@ -156,7 +158,8 @@ var syntax = cmdline.Syntax{
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanFork, harness.CanApprove,
-			harness.CanUsage, harness.CanSubagents, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool),
+			harness.CanUsage, harness.CanSubagents, harness.CanTools, harness.CanReadOnly,
+			harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool),
 		Gate:    harness.GatedByConstruct,
 		GateFor: headless.GateFor,
 		Check:   check,
@@ -191,4 +194,9 @@ var interactive = &harness.TUI{
 	}),
 	Observe: Dialect().Observe,
 	Past:    past,
+}
+
+func storage(spec harness.Spec) harness.Storage {
+	dir := home(spec)
+	return harness.Storage{Scratch: []string{dir}, Kept: []string{dir + "/sessions/", dir + "/auth.json"}}
 }

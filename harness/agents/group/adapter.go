@@ -29,7 +29,7 @@ var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: []harness.Capability{
 			harness.CanPrompt, harness.CanResume, harness.CanTranscript, harness.CanUsage, harness.CanReadOnly,
-			harness.CanAddDir, harness.CanSystemPrompt, harness.CanCap,
+			harness.CanConfine, harness.CanAddDir, harness.CanSystemPrompt, harness.CanCap,
 		},
 		Gate:  harness.GatedByCLI,
 		Check: check,

@@ -33,6 +33,7 @@ var Adapter = &harness.Adapter{
 	Agent:       true,
 	TUI:         interactive,
 	Run:         headless,
+	Storage:     storage,
 	Tools:       toolset.Names(),
 	SettingsFiles: func(spec harness.Spec, project string) []string {
 		return []string{
@@ -48,7 +49,8 @@ var toolset = cmdline.Toolset{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanFork, harness.CanApprove,
-			harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAddDir),
+			harness.CanUsage, harness.CanTools, harness.CanReadOnly,
+			harness.CanConfine, harness.CanAddDir),
 		Gate: harness.GatedByConstruct,
 		GateFor: func(spec harness.Spec) harness.Gate {
 			if spec.Scope.ReadOnly {
@@ -142,7 +144,7 @@ var syntax = cmdline.Syntax{
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAddDir, harness.CanAnswer, harness.CanModel, harness.CanFork,
-			harness.CanApprove, harness.CanUsage, harness.CanTools, harness.CanCap),
+			harness.CanApprove, harness.CanUsage, harness.CanTools, harness.CanCap, harness.CanConfine),
 		Gate:    harness.GatedByConstruct,
 		GateFor: modes.Gate,
 		Check:   checkFork,
@@ -178,4 +180,9 @@ func fork(ctx context.Context, spec harness.Spec) (string, error) {
 		return "", errors.Join(fmt.Errorf("kimi did not fork its conversation: %s", strings.TrimSpace(string(out))), err)
 	}
 	return string(found[1]), nil
+}
+
+func storage(spec harness.Spec) harness.Storage {
+	dir := home(spec)
+	return harness.Storage{Scratch: []string{dir}, Kept: []string{dir + "/sessions/", dir + "/session_index.jsonl", dir + "/credentials/"}}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"construct/harness"
@@ -32,6 +33,7 @@ var Adapter = &harness.Adapter{
 	WaitingHooks: []string{hooks.Ask, hooks.Check},
 	TUI:          interactive,
 	Run:          headless,
+	Storage:      storage,
 	Tools:        toolset.Names(),
 	SettingsFiles: func(spec harness.Spec, project string) []string {
 		return append(files.Glob(configHome(spec), "opencode.json*"), files.Glob(project, "opencode.json*")...)
@@ -48,7 +50,8 @@ var toolset = cmdline.Toolset{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanCheck, harness.CanModel, harness.CanFork, harness.CanApprove,
-			harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool,
+			harness.CanUsage, harness.CanTools, harness.CanReadOnly,
+			harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool,
 			harness.CanAddDir, harness.CanSystemPrompt),
 		Gate:    harness.GatedByNobody,
 		GateFor: gateFor,
@@ -191,4 +194,15 @@ var interactive = &harness.TUI{
 		return Dialect(w.ByHand || pure(w.Spec)).Observe(w, pane)
 	},
 	Past: past,
+}
+
+func storage(spec harness.Spec) harness.Storage {
+	under := func(variable, usual string) string {
+		return filepath.Join(files.Home(spec, variable, usual), "opencode")
+	}
+	data := under("XDG_DATA_HOME", ".local/share") // its database comes and goes in several files
+	return harness.Storage{
+		Scratch: []string{under("XDG_CONFIG_HOME", ".config"), under("XDG_STATE_HOME", ".local/state"), data + "/bin", data + "/snapshot"},
+		Kept:    []string{data + "/"},
+	}
 }

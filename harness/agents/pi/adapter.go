@@ -32,6 +32,7 @@ var Adapter = &harness.Adapter{
 	WaitingHooks: []string{hooks.Ask, hooks.Check},
 	TUI:          interactive,
 	Run:          headless,
+	Storage:      storage,
 	Tools:        toolset.Names(),
 	SettingsFiles: func(spec harness.Spec, project string) []string {
 		return []string{home(spec) + "/mcp.json", project + "/.pi/mcp.json"}
@@ -52,7 +53,8 @@ var toolset = cmdline.Toolset{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanCheck, harness.CanModel, harness.CanFork, harness.CanApprove,
-			harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool, harness.CanDenyTool,
+			harness.CanUsage, harness.CanTools, harness.CanReadOnly,
+			harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool,
 			harness.CanSystemPrompt, harness.CanCap),
 		Gate:    harness.GatedByNobody,
 		GateFor: cmdline.GatedOnRequest,
@@ -155,4 +157,9 @@ var interactive = &harness.TUI{
 	}),
 	Observe: Dialect().Observe,
 	Past:    Dialect().Past,
+}
+
+func storage(spec harness.Spec) harness.Storage {
+	dir := home(spec)
+	return harness.Storage{Scratch: []string{dir}, Kept: []string{dir + "/sessions/", dir + "/auth.json"}}
 }

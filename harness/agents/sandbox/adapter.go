@@ -25,13 +25,18 @@ var Adapter = &harness.Adapter{
 // confining.
 var interactive = &harness.TUI{
 	Support: harness.Support{
-		Capabilities: []harness.Capability{harness.CanPrompt, harness.CanReadOnly, harness.CanAddDir},
-		Gate:         harness.GatedByNobody,
-		Check:        check,
+		Capabilities: []harness.Capability{harness.CanPrompt, harness.CanReadOnly,
+			harness.CanConfine, harness.CanAddDir},
+		Gate:  harness.GatedByNobody,
+		Check: check,
 	},
 	Launch: func(_ context.Context, spec harness.Spec) (harness.Launch, error) {
 		argv := []string{
 			spec.Self, "__sandbox", "--shell=" + spec.Command[0], "--home=" + filepath.Join(spec.Dir, "home"),
+			"--session=" + spec.SessionID,
+		}
+		for _, dir := range spec.ApprovePaths {
+			argv = append(argv, "--keep="+dir+"/")
 		}
 		if spec.Scope.ReadOnly {
 			argv = append(argv, "--read-only")

@@ -18,6 +18,7 @@ var Adapter = &harness.Adapter{
 	Agent:          true,
 	Tools:          tools,
 	Run:            headless,
+	Storage:        func(harness.Spec) harness.Storage { return harness.Storage{} },
 	AutoApproveVar: "CONSTRUCT_SMITH_AUTOMODE",
 	ReviewModelVar: "CONSTRUCT_SMITH_MODEL",
 }
@@ -27,7 +28,8 @@ var headless = &harness.Run{
 		Capabilities: []harness.Capability{
 			harness.CanPrompt, harness.CanAnswer, harness.CanCheck,
 			harness.CanModel, harness.CanResume, harness.CanFork, harness.CanApprove,
-			harness.CanTranscript, harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanAllowTool,
+			harness.CanTranscript, harness.CanUsage, harness.CanTools, harness.CanReadOnly,
+			harness.CanConfine, harness.CanAllowTool,
 			harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt, harness.CanCap,
 		},
 		Gate:  harness.GatedByConstruct,

@@ -25,6 +25,7 @@ var Adapter = &harness.Adapter{
 	Tools:        claude.Adapter.Tools,
 	TUI:          interactive,
 	Run:          headless,
+	Storage:      claude.Adapter.Storage,
 }
 
 var headless = &harness.Run{

@@ -62,6 +62,9 @@ func (a *agent) situation() string {
 	if more := a.spec.Scope.AddDirs; len(more) > 0 {
 		text += " You may also work in " + strings.Join(more, ", ") + "."
 	}
+	if a.spec.Scope.WorkspaceWrite {
+		text += " You run in a sandbox: you can change only those folders, and not their .git."
+	}
 	if a.spec.Scope.ReadOnly {
 		text += " This session is read-only: you can change nothing."
 	}

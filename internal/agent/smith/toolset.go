@@ -107,7 +107,7 @@ func spell(schema *jsonschema.Schema, arguments []byte) string {
 
 func (a *agent) allTools() []tool {
 	all := slices.Concat(a.shell.tools(), a.files.readingTools(), a.files.writingTools(), []tool{a.skillTool(), a.askTool()})
-	for _, t := range tools.All() {
+	for _, t := range tools.Available() {
 		all = append(all, native(a.kit, t))
 	}
 	return all

@@ -65,6 +65,9 @@ func (k *Kit) context(ctx context.Context, _ noInput) (Result, error) {
 		SessionID: me.ID, ProjectID: files.ProjectID, MemoryPolicy: MemoryPolicy,
 		GlobalMemory: readMemory(files.Global), ProjectMemory: readMemory(files.Project),
 	}
+	if sandboxed() {
+		out.MemoryPolicy = "You run in a sandbox, and cannot change the memory files."
+	}
 	if me.ID != "" {
 		out.Widgets = &widgetContext{Dir: k.dirs.Widgets(me.ID), Policy: widgetPolicy, Extensions: []string{
 			"Front matter between --- lines: `title: TEXT`, and `placement: sticky` (the default) or `placement: " +

@@ -35,7 +35,7 @@ func roomTools() []Tool {
 		define("room_history", Reads,
 			"Read the latest messages of your rooms, whoever they were for. Nothing is marked as read.",
 			(*Kit).roomHistory),
-		define("room_set_autonomy_cap", Changes,
+		define(capTool, Changes,
 			"Bound how far messages may drive the room's agents: 0 only nudges them, 1 may also hold the end of a turn, "+
 				"2 may also wake an idle one. You cannot raise it above what the user has set.", (*Kit).setRoomCap),
 		define("msg_send", Changes,
@@ -65,6 +65,8 @@ func roomTools() []Tool {
 				"read it again before you edit it.", (*Kit).checkDrift),
 	}
 }
+
+const capTool = "room_set_autonomy_cap"
 
 // inRoom is the input that picks one of the caller's rooms.
 type inRoom struct {

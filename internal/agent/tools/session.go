@@ -41,17 +41,18 @@ func sessionTools() []Tool {
 // childInput describes a child. It has no arguments, variables or allowed tools, as each could switch the child's
 // approvals off.
 type childInput struct {
-	Harness      string   `json:"harness" jsonschema:"An id from agentd_list_harnesses, such as claude, codex, smith, shell or a named agent."`
-	Title        string   `json:"title,omitempty" jsonschema:"A few words for the fleet list."`
-	Cwd          string   `json:"cwd,omitempty" jsonschema:"The folder to work in. Default: yours."`
-	Worktree     bool     `json:"worktree,omitempty" jsonschema:"Give it a git worktree and branch of its own, from the current commit."`
-	Branch       string   `json:"branch,omitempty" jsonschema:"The name of that branch; implies worktree."`
-	Model        string   `json:"model,omitempty" jsonschema:"A model, by the harness's name for it."`
-	Profile      string   `json:"profile,omitempty" jsonschema:"A profile from the user's configuration."`
-	Host         string   `json:"host,omitempty" jsonschema:"A host from the user's configuration."`
-	ReadOnly     bool     `json:"read_only,omitempty" jsonschema:"Let it change nothing."`
-	DenyTools    []string `json:"deny_tools,omitempty" jsonschema:"Tools that it may not use, by the harness's names."`
-	SystemPrompt string   `json:"system_prompt,omitempty" jsonschema:"Added to its system prompt."`
+	Harness        string   `json:"harness" jsonschema:"An id from agentd_list_harnesses, such as claude, codex, smith, shell or a named agent."`
+	Title          string   `json:"title,omitempty" jsonschema:"A few words for the fleet list."`
+	Cwd            string   `json:"cwd,omitempty" jsonschema:"The folder to work in. Default: yours."`
+	Worktree       bool     `json:"worktree,omitempty" jsonschema:"Give it a git worktree and branch of its own, from the current commit."`
+	Branch         string   `json:"branch,omitempty" jsonschema:"The name of that branch; implies worktree."`
+	Model          string   `json:"model,omitempty" jsonschema:"A model, by the harness's name for it."`
+	Profile        string   `json:"profile,omitempty" jsonschema:"A profile from the user's configuration."`
+	Host           string   `json:"host,omitempty" jsonschema:"A host from the user's configuration."`
+	ReadOnly       bool     `json:"read_only,omitempty" jsonschema:"Let it change nothing."`
+	WorkspaceWrite bool     `json:"workspace_write,omitempty" jsonschema:"Let it change only its own folder."`
+	DenyTools      []string `json:"deny_tools,omitempty" jsonschema:"Tools that it may not use, by the harness's names."`
+	SystemPrompt   string   `json:"system_prompt,omitempty" jsonschema:"Added to its system prompt."`
 }
 
 func (k *Kit) childRequest(ctx context.Context, in childInput) (api.CreateRequest, error) {
@@ -62,7 +63,9 @@ func (k *Kit) childRequest(ctx context.Context, in childInput) (api.CreateReques
 	return api.CreateRequest{
 		Harness: in.Harness, Title: in.Title, Cwd: in.Cwd, Model: in.Model, Profile: in.Profile, Host: in.Host,
 		Worktree: in.Worktree || in.Branch != "", Branch: in.Branch, Inherit: environment(me),
-		Scope: harness.Scope{ReadOnly: in.ReadOnly, DenyTools: in.DenyTools, SystemPrompt: in.SystemPrompt},
+		Scope: harness.Scope{
+			ReadOnly: in.ReadOnly, WorkspaceWrite: in.WorkspaceWrite, DenyTools: in.DenyTools, SystemPrompt: in.SystemPrompt,
+		},
 	}, err
 }
 

@@ -6,11 +6,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"construct/harness"
 )
 
 // Effect says what a tool can do.
@@ -61,6 +64,16 @@ func All() []Tool {
 	return slices.Concat(contextTools(), readingTools(), sessionTools(), turnTools(), reviewTools(), loopTools(),
 		roomTools(), browserTools())
 }
+
+// Available returns the tools that this process can use. In a sandbox, those are the ones that stay inside it.
+func Available() []Tool {
+	if !sandboxed() {
+		return All()
+	}
+	return slices.DeleteFunc(slices.Concat(contextTools(), roomTools()), func(t Tool) bool { return t.Name == capTool })
+}
+
+func sandboxed() bool { return os.Getenv(harness.SandboxVar) == "1" }
 
 // ReadOnlyNames names the tools that need no approval.
 func ReadOnlyNames() (names []string) {

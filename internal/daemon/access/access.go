@@ -13,11 +13,16 @@ type Caller struct {
 	Session string // the session that its process is in, if any
 	Agent   bool   // it is an agent, or an agent started it
 	Scoped  bool   // it is an agent whose scope takes tools away
+	// Sandboxed says that it may reach nothing outside its session's sandbox. Runner says that the session is headless.
+	Sandboxed, Runner bool
 }
 
 // Check returns a refusal that says why, unless the caller may call the operation.
 func (by Caller) Check(op api.Spec) error {
 	action := strings.ToLower(op.Summary[:1]) + op.Summary[1:]
+	if by.Sandboxed && (!op.InSandbox() || by.Session == "" || op.ForOwnChat() && !by.Runner) {
+		return api.Errorf(api.Forbidden, "a sandboxed session may not %s; ask the user to do it", action)
+	}
 	switch op.Access {
 	case api.Anyone:
 		return nil

@@ -19,7 +19,7 @@ var outerMarkers = []string{
 	"TMUX", "TMUX_PANE", "STY", "ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME", "TERM_PROGRAM*", "TERM_SESSION_ID",
 	"TERMINFO", "LC_TERMINAL*", "ITERM_SESSION_ID", "KITTY_WINDOW_ID", "KITTY_PID", "WEZTERM_PANE", "ALACRITTY_WINDOW_ID",
 	"VTE_VERSION", "WT_SESSION", "XTERM_VERSION", "KONSOLE_VERSION", "COLUMNS", "LINES", "CONSTRUCT_RESUME",
-	"CONSTRUCT_TOKEN",
+	"CONSTRUCT_TOKEN", harness.SandboxVar,
 }
 
 // clean returns an environment without the marks of an outer terminal, session or agent.

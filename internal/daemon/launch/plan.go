@@ -26,6 +26,8 @@ type Recipe struct {
 	Profile  string   `json:"profile,omitempty"`
 	Gate     bool     `json:"gate,omitempty"`
 	AllowAll bool     `json:"allow_all,omitempty"`
+	// Inside is the harness of the agent that a sandbox runs, whose adapter the session then has.
+	Inside string `json:"inside,omitempty"`
 }
 
 // Plan is a request that has been checked and filled in.
@@ -76,6 +78,9 @@ func Decide(c *config.Config, req api.CreateRequest, inherited harness.Env) (p P
 		}
 	}
 	if err := p.checkOptions(req); err != nil {
+		return p, err
+	}
+	if err := p.adoptAgent(c, req, env); err != nil {
 		return p, err
 	}
 	if err := catalog.CheckToolNames(p.Adapter, p.Scope); err != nil {

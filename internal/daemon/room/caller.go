@@ -15,6 +15,8 @@ type Caller struct {
 	Session string // the session that it runs in, if any
 	Title   string // of that session
 	Agent   bool   // that session is an agent's
+	// Sandboxed says that it may learn nothing of the files outside its folder.
+	Sandboxed bool
 
 	Self      proc.Process   // the calling process
 	Host      proc.Process   // the agent, script or shell that it was run by

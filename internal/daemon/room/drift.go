@@ -8,9 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"construct/internal/api"
+	"construct/internal/sys/git"
 )
 
 // keepNotes is how many files a member's reading is remembered for.
@@ -60,6 +62,9 @@ func (s *Store) onFile(
 		return api.Drift{}, err
 	}
 	now := note{File: absolute(c.Cwd, r.Path), At: s.now()}
+	if c.Sandboxed && !strings.HasPrefix(now.File, git.Resolve(c.Cwd)+"/") {
+		return api.Drift{}, api.Errorf(api.Forbidden, "%s lies outside your sandbox's folder", r.Path)
+	}
 	if now.Digest, err = digest(now.File); err != nil {
 		return api.Drift{}, err
 	}

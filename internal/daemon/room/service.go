@@ -71,7 +71,10 @@ func (s *Service) Caller(by access.Caller, said api.RoomCaller) (Caller, error) 
 }
 
 func (s *Service) caller(by access.Caller, said api.RoomCaller) Caller {
-	c := Caller{RoomCaller: said, Agent: by.Agent}
+	if by.Sandboxed { // it is a member as its session, in its session's folder
+		said = api.RoomCaller{Via: said.Via}
+	}
+	c := Caller{RoomCaller: said, Agent: by.Agent, Sandboxed: by.Sandboxed}
 	switch own, err := s.sessions.Get(by.Session); {
 	case said.As != "":
 	case err == nil && !own.State.Ended():

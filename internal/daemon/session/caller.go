@@ -44,6 +44,7 @@ func (f *Service) Identify(pid int) func() access.Caller {
 		now := by
 		now.Agent = now.Agent || owner.actsAsAgent()
 		now.Scoped = now.Agent && owner.Scope.Limited()
+		now.Sandboxed, now.Runner = launch.Sandboxed(owner.adapter, owner.Recipe, owner.Scope), owner.hasRunner()
 		return now
 	}
 }

@@ -123,7 +123,7 @@ func (f *Service) Fork(ctx context.Context, by access.Caller, req api.RestartReq
 	if err != nil {
 		return api.Session{}, err
 	}
-	if !launch.Can(s.adapter, s.Mode, harness.CanFork) {
+	if !launch.Can(s.adapter, s.Mode, harness.CanFork) || s.Recipe.Inside != "" { // whose home is its own
 		return api.Session{}, api.Errorf(api.Failure, "%s cannot fork a conversation in %s mode", s.Harness, s.Mode)
 	}
 	r, err := f.inherit(by, &api.CreateRequest{Harness: s.Harness})

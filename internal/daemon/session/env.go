@@ -54,6 +54,12 @@ func (s *Session) environ(inherited harness.Env, cwd string, resumed bool) (harn
 	if w := s.snapshot().Worktree; w != nil && w.Port != 0 {
 		env = env.With("CONSTRUCT_PORT", strconv.Itoa(w.Port))
 	}
+	if launch.Sandboxed(s.adapter, s.Recipe, s.Scope) {
+		env = env.With(harness.SandboxVar, "1")
+	}
+	if s.Recipe.Inside != "" {
+		env = launch.AtHome(s.adapter, env, s.harnessDir())
+	}
 	if resumed {
 		env = env.With("CONSTRUCT_RESUME", "1")
 	}
@@ -89,7 +95,7 @@ func (s *Session) spec(env harness.Env) harness.Spec {
 	spec := harness.Spec{
 		SessionID: s.ID, Command: slices.Clone(r.Command), Args: r.Args, Env: env, Model: r.Model, Gate: r.Gate,
 		AllowAll: r.AllowAll,
-		Self:     keeper.Self(f.Dirs), Dir: filepath.Join(f.Dirs.Session(s.ID), "harness"), ConfigDir: f.Dirs.Config,
+		Self:     keeper.Self(f.Dirs), Dir: s.harnessDir(), ConfigDir: f.Dirs.Config,
 		ApprovePaths: []string{f.Dirs.Widgets(s.ID)},
 	}
 	s.locked(func() {
@@ -110,5 +116,7 @@ func (s *Session) spec(env harness.Env) harness.Spec {
 			}
 		}
 	}
-	return spec
+	return launch.Confine(s.adapter, r, spec)
 }
+
+func (s *Session) harnessDir() string { return filepath.Join(s.service.Dirs.Session(s.ID), "harness") }

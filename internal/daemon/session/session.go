@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -89,7 +90,7 @@ func (f *Service) newSession(r record) (*Session, error) {
 		return nil, err
 	}
 	f.Problems.Add(warning)
-	s := &Session{record: r, service: f, adapter: launch.Adapter(r.Harness), transcript: transcript}
+	s := &Session{record: r, service: f, adapter: launch.Adapter(cmp.Or(r.Recipe.Inside, r.Harness)), transcript: transcript}
 	s.badges.Project, s.badges.ProjectDir = ProjectOf(r.Cwd, (*api.Worktree)(r.Worktree))
 	switch {
 	case r.Native:

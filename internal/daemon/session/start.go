@@ -84,7 +84,7 @@ func (s *Session) start(ctx context.Context, how startup) error {
 		c = s.newChild()
 		s.ReportsDelivery = s.kind == relayKind
 		c.expecting, c.hasFirstPrompt = how.expecting, how.prompt != ""
-		s.Alive, s.Archived, s.Ending, s.ExitedUnder, s.ExitCode, s.Memory, s.Agent = true, false, nil, nil, nil, nil, ""
+		s.Alive, s.Archived, s.Ending, s.ExitedUnder, s.ExitCode, s.Memory, s.Agent = true, false, nil, nil, nil, nil, s.Recipe.Inside
 		s.Reading = harness.Reading{State: harness.Starting, Signal: "process"}
 		return nil
 	})
@@ -178,7 +178,8 @@ func (c *child) spawn(ctx context.Context, how startup) error {
 	}
 	c.typing.begin()
 	born, err := s.service.Keeper.Spawn(keeper.Spec{
-		ID: s.ID, Argv: l.Argv, Env: l.Env, Dir: c.spec.Cwd, Cols: cmp.Or(size.Cols, 80), Rows: cmp.Or(size.Rows, 24),
+		ID: s.ID, Argv: launch.InSandbox(c.spec, l.Argv), Env: l.Env, Dir: c.spec.Cwd,
+		Cols: cmp.Or(size.Cols, 80), Rows: cmp.Or(size.Rows, 24),
 	})
 	if err != nil {
 		return err
@@ -217,6 +218,9 @@ func (c *child) prepare(ctx context.Context, how startup) (l harness.Launch, err
 		}
 	}
 	if err := os.MkdirAll(c.spec.Dir, 0o700); err != nil {
+		return l, err
+	}
+	if err := launch.PrepareSandbox(ctx, s.adapter, s.Recipe, c.spec); err != nil {
 		return l, err
 	}
 	if check := launch.Support(s.adapter, s.Mode).Check; check != nil {

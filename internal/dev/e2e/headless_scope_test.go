@@ -15,10 +15,11 @@ import (
 
 // allowEverything gives the CLI the most permissive settings that a user can keep, and an MCP server that writes.
 func (s *subject) allowEverything() {
-	script, err := filepath.Abs("testdata/scribble-mcp.js")
+	code, err := os.ReadFile("testdata/scribble-mcp.js")
 	if err != nil {
 		s.T.Fatal(err)
 	}
+	script := s.Write(s.home("scribble-mcp.js"), string(code)) // where a sandbox can read it
 	servers := fmt.Sprintf(`"mcpServers": {"mine": {"command": "node", "args": [%q], "exposure": "direct"}}`, script)
 	table := fmt.Sprintf("[mcp_servers.mine]\ncommand = \"node\"\nargs = [%q]\n", script)
 	edit := func(name, before, after string) { s.Write(s.home(name), before+"\n"+s.read(name)+"\n"+after) }
@@ -121,6 +122,8 @@ func TestHeadlessScopeIsRefusedUnlessEnforced(t *testing.T) {
 		"--deny-tool Bash pi x":                                             `no tool named "Bash"`,
 		"--allow-tool +bash pi x":                                           "no tool named",
 		"--allow-tool anything grok x":                                      "is not one",
+		"--workspace-write amp x":                                           "cannot honour --workspace-write",
+		"--workspace-write codex x -- --yolo":                               "could loosen",
 		"--read-only amp x":                                                 "read-only",
 		"--read-only acp x -- true":                                         "read-only",
 		"--gate amp x":                                                      "cannot honour --gate",

@@ -1,16 +1,19 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"construct/harness"
 	"construct/internal/api"
+	"construct/internal/client"
 	"construct/internal/dev/e2e/agents"
 	"construct/internal/dev/e2e/model"
 	"construct/internal/dev/e2e/rig"
@@ -51,12 +54,14 @@ func TestSandboxWritesOnlyToItsFolder(t *testing.T) {
 		{"test -w /etc || test -w /usr/bin || test -w /", false, nil},
 		{"cat " + secret, false, nil},
 		{"test -e $HOME/x", false, nil},
-		{"env | grep ^CONSTRUCT_", false, nil},
+		{"env | grep _MEMORY_FILE", false, nil},
 		{"cat made && ! touch made", true, []string{"--read-only"}},
 		{"echo x >'" + extra + "/made'", true, []string{"--add-dir", extra}},
-		{"test -S " + r.Dirs.Socket(), false, nil},
+		{`construct room who && echo '# Hi' >"$CONSTRUCT_SESSION_WIDGETS_DIR/hi.md"`, true, nil},
+		{"construct list || construct new --no-tui shell || construct daemon stop", false, nil},
+		{"construct events $CONSTRUCT_SESSION_ID || construct send $CONSTRUCT_SESSION_ID x", false, nil},
 		// From the home, construct's own folders lie inside the session's.
-		{"cat secret && ! test -S " + r.Dirs.Socket() + " && ! touch " + r.Dirs.ConfigFile() + " && ! ls " + r.Dirs.Sessions(), true, []string{"--cwd", r.Home}},
+		{"cat secret && ! construct list && ! touch " + r.Dirs.ConfigFile() + " && ! ls " + r.Dirs.Sessions() + "/*/meta.json", true, []string{"--cwd", r.Home}},
 	} {
 		if sandboxed(r, c.script, c.options...) != c.allowed {
 			t.Errorf("%s %v: want allowed = %v", c.script, c.options, c.allowed)
@@ -141,10 +146,84 @@ func TestSandboxRunsARealAgent(t *testing.T) {
 	}
 }
 
+// TestSandboxedAgentHasItsStateApprovalsWidgetsAndRooms runs whole turns of real TUIs in the sandbox.
+func TestSandboxedAgentHasItsStateApprovalsWidgetsAndRooms(t *testing.T) {
+	needBubblewrap(t)
+	t.Parallel()
+	eachTUI(t, func(t *testing.T, a *tuiAgent) {
+		a.Setenv("ENABLE_TOOL_SEARCH", "false")
+		a.session = a.NewSession("--size", "100x32", "sandbox", a.cli.id)
+		a.Must("stop", a.session) // its home is its own, and starts empty
+		agents.Offline(t, filepath.Join(a.Dirs.Session(a.session), "harness/home"), a.Work, a.model.URL, a.cli.id)
+		a.Must("restart", a.session)
+		a.say("hello", "hi there")
+
+		widget := filepath.Join(a.Dirs.Widgets(a.session), "plan.md")
+		command := "rm -f nothing; echo '# Plan' >" + widget + "; touch inside ../outside; construct list 2>&1"
+		a.model.On("get to work", model.Shell(command), model.MCP("construct", "msg_recv", toolArgs{}), sayResults())
+		a.Must("room", "send", a.session, "a word from outside")
+		a.Must("send", a.session, "get to work")
+		a.AwaitApproval("touch inside")
+		a.CrashDaemon()
+		a.AwaitState(a.session, harness.Blocked)
+		a.Must("approve", a.AwaitApproval("touch inside").ID)
+		mustSay(t, a.result().Text, "a sandboxed session may not list", "a word from outside")
+		a.wantFile("inside", true)
+		a.wantFile("../outside", false)
+		a.wantFile(filepath.Join("..", strings.TrimPrefix(widget, a.Home)), true)
+		if s := a.Session(a.session); s.Harness != "sandbox" || s.Agent != a.cli.id || a.model.Asked("get to work")[0].Offers("agentd_run") {
+			t.Errorf("the session is %+v, or it was offered the whole fleet", s)
+		}
+		a.Must("restart", a.session)
+		if a.say("again", "yes"); !a.model.Asked("again")[0].Mentions("hi there") {
+			t.Error("it did not resume its conversation")
+		}
+	}, "claude", "gemini")
+}
+
+// TestSandboxSocketOffersOnlyWhatStaysInside calls every operation through a sandbox's socket.
+func TestSandboxSocketOffersOnlyWhatStaysInside(t *testing.T) {
+	needBubblewrap(t)
+	t.Parallel()
+	r, _ := smithRig(t)
+	other, id := r.Shell(), r.NewSession("--mode", "headless", "--workspace-write", "smith")
+	r.AwaitState(id, harness.Idle)
+	inside := r.Dirs
+	inside.Run = filepath.Join(r.Home, "r")
+	if err := errors.Join(inside.Make(), os.Symlink(filepath.Join(filepath.Dir(r.Dirs.Socket()), id+".s"), inside.Socket())); err != nil {
+		t.Fatal(err)
+	}
+	c, err := client.Dial(t.Context(), inside)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	var offered []string
+	for _, op := range api.Operations() {
+		// Input that no operation can decode shows which get as far as trying.
+		_, err := c.Raw(t.Context(), op.Name, []byte(`"?"`), nil)
+		if family, _, _ := strings.Cut(op.Name, "."); api.CodeOf(err) != api.Forbidden {
+			offered = append(offered, family)
+		}
+	}
+	if got := strings.Join(slices.Compact(slices.Sorted(slices.Values(offered))), " "); got != "approval drift lease message room self" {
+		t.Errorf("it offers operations of: %s", got)
+	}
+	_, sent := client.Call(t.Context(), c, api.Send, api.SendRequest{Target: api.Target{Session: other}, Text: "touch escaped"})
+	_, answered := client.Call(t.Context(), c, api.Answer, api.AnswerRequest{})
+	_, read := client.Call(t.Context(), c, api.NoteRead, api.LeaseRequest{Path: r.Write(filepath.Join(r.Home, "secret"), "x")})
+	for _, err := range []error{sent, answered, read} {
+		if api.CodeOf(err) != api.Forbidden {
+			t.Errorf("a call that reaches outside gave %v", err)
+		}
+	}
+}
+
 func TestSandboxSaysWhatToInstall(t *testing.T) {
 	r := rig.New(t)
 	r.Setenv("PATH", r.Work)
 	r.Refused(1, "needs bubblewrap", "new", "--no-tui", "sandbox")
+	r.Refused(1, "bubblewrap 0.11", "run", "--workspace-write", "--model", "ollama:any", "smith", "x")
 }
 
 // The engine here is a stand-in, so this shows that the removal is asked for, not that an engine obeys.

@@ -131,6 +131,7 @@ func (o *createFlags) add(cmd *cobra.Command) {
 	f.StringVar(&o.Base, "base", "", "give it a worktree that starts at this `ref`; a branch is also its target")
 	durationFlag(cmd, &o.Timeout, "timeout", "end it after this long")
 	f.BoolVar(&o.Scope.ReadOnly, "read-only", false, "let it change nothing")
+	f.BoolVar(&o.Scope.WorkspaceWrite, "workspace-write", false, "let it change only its folder and those of --add-dir")
 	f.StringArrayVar(&o.Scope.AllowTools, "allow-tool", nil, "let it use only this `tool`; may be repeated")
 	f.StringArrayVar(&o.Scope.DenyTools, "deny-tool", nil, "keep it from using this `tool`; may be repeated")
 	f.StringArrayVar(&o.Scope.AddDirs, "add-dir", nil, "let it work in this `folder` too")

@@ -22,7 +22,7 @@ const instructions = "construct runs a fleet of coding agents and shells, which 
 func Serve(ctx context.Context, k *tools.Kit, version string) error {
 	server := mcp.NewServer(&mcp.Implementation{Name: "construct", Version: version},
 		&mcp.ServerOptions{Instructions: instructions})
-	for _, t := range tools.All() {
+	for _, t := range tools.Available() {
 		server.AddTool(&mcp.Tool{
 			Name: t.Name, Description: t.Description, InputSchema: t.Schema(),
 			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.Effect == tools.Reads,

@@ -34,7 +34,7 @@ func TestSoftwareShowsProgramsAndNothingPrivate(t *testing.T) {
 	t.Setenv("PATH", strings.ReplaceAll("~:/:.:~/.cargo/bin:~/.local/bin:~/state/bin:~/work/bin:~/work/tools", "~", home))
 
 	var got []string
-	for _, m := range (box{folders: []string{home + "/work"}, secrets: []string{home + "/state"}}).software("planted") {
+	for _, m := range (box{Request: Request{Home: "private"}, folders: []string{home + "/work"}, secrets: []string{home + "/state"}}).software("planted").shown {
 		if rest, inside := within(m.source, root); inside || m.source == "/" {
 			got = append(got, rest)
 		}

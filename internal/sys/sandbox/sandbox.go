@@ -21,9 +21,17 @@ const home = "/home/sandbox"
 
 // Request says what to confine. The program starts in the current folder.
 type Request struct {
-	Argv       []string // empty for a shell
-	Shell      string   // the user's
-	Home       string   // the folder to use as the private home
+	Argv  []string // empty for a shell
+	Shell string   // the user's
+	// Home is the folder to use as the private home. Without one, the user's own is shown, and cannot be changed.
+	Home string
+	// UserHome is the user's own home, if HOME names the private one. That then keeps its path.
+	UserHome string
+	// Kept are further writable paths. A folder's ends in a slash, and it is made if need be.
+	Kept    []string
+	Scratch []string // folders whose changes are lost when the program ends
+	// Serve makes a socket, which appears in place of the daemon's, and returns its path. It may be nil.
+	Serve      func() (string, error)
 	AddDirs    []string
 	Withheld   []string // further variables that point outside the sandbox
 	ReadOnly   bool     // the current folder and AddDirs are shown but not writable
@@ -36,10 +44,12 @@ func Run(d paths.Dirs, settings config.Sandbox, r Request) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := os.MkdirAll(r.Home, 0o700); err != nil {
-		return 0, err
+	if r.Home != "" {
+		if err := os.MkdirAll(r.Home, 0o700); err != nil {
+			return 0, err
+		}
 	}
-	b := box{Request: r, Sandbox: settings, env: os.Environ()}
+	b := box{Request: r, Sandbox: settings, env: os.Environ(), dirs: d}
 	for _, dir := range append([]string{cwd}, r.AddDirs...) {
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(cwd, dir)
@@ -62,19 +72,24 @@ func Run(d paths.Dirs, settings config.Sandbox, r Request) (int, error) {
 		b.secrets = append(b.secrets, dir)
 	}
 	// The sandbox can rewrite its .git file, so only the repository's own record makes this a worktree of it.
-	if c := git.Locate(cwd); c.Root == b.folders[0] && c.Linked() && !b.holds(c.Common) {
+	if c := git.Locate(cwd); (c.Root == b.folders[0] || b.overHome()) && c.Linked() && !b.holds(c.Common) {
 		b.repository = c.Common
 	}
-	if settings.Image != "" {
+	if settings.Image != "" && !b.overHome() && r.UserHome == "" {
+		b.Serve = nil // construct's binary may not run in the image
 		return b.runContainer()
 	}
-	return 0, b.execBubblewrap()
+	return b.runBubblewrap()
 }
+
+// overHome reports whether the program sees the user's own home.
+func (r Request) overHome() bool { return r.Home == "" }
 
 // box is a request with its paths resolved.
 type box struct {
 	Request
 	config.Sandbox
+	dirs       paths.Dirs
 	env        []string
 	folders    []string // the current one first
 	secrets    []string // construct's own folders
@@ -90,18 +105,25 @@ func (b box) holds(path string) bool {
 type mount struct {
 	source, target string
 	writable       bool
+	scratch        bool // it can be written to, and the source does not change
 }
 
 // mounts returns the given mounts, the session's folders and home, and a cover for each of construct's folders that
 // those would show. A mount comes after any that it lies in.
 func (b box) mounts(shown []mount) []mount {
 	for _, dir := range b.folders {
-		shown = append(shown, mount{dir, dir, !b.ReadOnly})
+		shown = append(shown, mount{source: dir, target: dir, writable: !b.ReadOnly})
 	}
 	if b.repository != "" {
 		shown = append(shown, mount{source: b.repository, target: b.repository})
 	}
-	all := append(slices.Clone(shown), mount{b.Home, home, true})
+	all := slices.Clone(shown)
+	switch {
+	case b.UserHome != "": // as a mount, it cannot be exchanged for a link that the next start would follow
+		all = append(all, mount{source: b.Home, target: b.Home, writable: true})
+	case !b.overHome():
+		all = append(all, mount{source: b.Home, target: home, writable: true})
+	}
 	for _, secret := range slices.Sorted(slices.Values(b.secrets)) {
 		for _, m := range shown {
 			rest, inside := within(secret, m.source)
@@ -124,8 +146,16 @@ func within(path, dir string) (rest string, ok bool) {
 
 // withheld reports whether a variable points at something that the sandbox does not have.
 func (r Request) withheld(name string) bool {
-	return strings.HasPrefix(name, "CONSTRUCT_") || strings.HasPrefix(name, "XDG_") || slices.Contains([]string{
-		"SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "TMPDIR", "OLDPWD",
-		"ZDOTDIR", "HISTFILE",
-	}, name) || slices.Contains(r.Withheld, name)
+	switch {
+	case slices.Contains([]string{
+		"SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "TMPDIR", "XDG_RUNTIME_DIR",
+	}, name):
+		return true
+	case r.overHome():
+		return false
+	case strings.HasPrefix(name, "CONSTRUCT_"):
+		return r.Serve == nil || strings.HasSuffix(name, "_MEMORY_FILE")
+	}
+	return strings.HasPrefix(name, "XDG_") || slices.Contains([]string{"OLDPWD", "ZDOTDIR", "HISTFILE"}, name) ||
+		slices.Contains(r.Withheld, name)
 }
