@@ -126,6 +126,9 @@ type Adapter struct {
 	// Storage says where the CLI writes its own files. With it, construct's sandbox enforces Scope.WorkspaceWrite;
 	// without it, a harness that has CanConfine enforces that itself.
 	Storage func(Spec) Storage
+	// ObjectOnlyClient is its name as an MCP client, if it takes a tool's text for structured content whenever that is
+	// JSON, and then fails the call unless it is an object.
+	ObjectOnlyClient string
 	// Rooms says how the CLI takes part in rooms through its hooks. It may be nil.
 	Rooms *Rooms
 

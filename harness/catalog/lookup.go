@@ -112,3 +112,8 @@ func BuiltIn() *harness.Adapter {
 		return a.Kind == harness.KindAgent && a.Run != nil && a.Run.Subcommand != ""
 	})
 }
+
+// IsObjectOnlyClient reports whether an MCP client's name is some adapter's ObjectOnlyClient.
+func IsObjectOnlyClient(name string) bool {
+	return name != "" && slices.ContainsFunc(table, func(a *harness.Adapter) bool { return a.ObjectOnlyClient == name })
+}

@@ -63,9 +63,8 @@ var toolset = cmdline.Toolset{
 
 var support = harness.Support{
 	Capabilities: harness.Conversational(harness.CanAnswer, harness.CanCheck, harness.CanModel, harness.CanFork,
-		harness.CanApprove, harness.CanUsage, harness.CanCap, harness.CanTools, harness.CanReadOnly,
-		harness.CanConfine, harness.CanAllowTool,
-		harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt),
+		harness.CanApprove, harness.CanUsage, harness.CanCap, harness.CanTools, harness.CanReadOnly, harness.CanConfine,
+		harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt),
 	Gate:    harness.GatedByConstruct,
 	GateFor: gateFrom("default"),
 	Check:   Check,

@@ -37,9 +37,8 @@ var Adapter = &harness.Adapter{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanCheck, harness.CanModel, harness.CanFork,
-			harness.CanApprove, harness.CanUsage, harness.CanCap, harness.CanTools, harness.CanReadOnly,
-			harness.CanConfine, harness.CanAddDir,
-			harness.CanSystemPrompt),
+			harness.CanApprove, harness.CanUsage, harness.CanCap, harness.CanTools, harness.CanReadOnly, harness.CanConfine,
+			harness.CanAddDir, harness.CanSystemPrompt),
 		Gate:    harness.GatedByConstruct,
 		GateFor: gateFor,
 		Check:   check,

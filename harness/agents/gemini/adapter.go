@@ -41,6 +41,7 @@ var Adapter = &harness.Adapter{
 	SettingsFiles: func(spec harness.Spec, project string) []string {
 		return []string{home(spec) + "/settings.json", project + "/.gemini/settings.json"}
 	},
+	ObjectOnlyClient: "gemini-cli-mcp-client",
 }
 
 var toolset = cmdline.Toolset{
@@ -56,8 +57,7 @@ var toolset = cmdline.Toolset{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanModel, harness.CanApprove, harness.CanUsage, harness.CanTools,
-			harness.CanReadOnly,
-			harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir),
+			harness.CanReadOnly, harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir),
 		Gate:    harness.GatedByConstruct,
 		GateFor: modes.Gate,
 		Check:   check,
@@ -164,8 +164,8 @@ var syntax = cmdline.Syntax{
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanApprove, harness.CanUsage,
-			harness.CanCap, harness.CanTools, harness.CanReadOnly,
-			harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir),
+			harness.CanCap, harness.CanTools, harness.CanReadOnly, harness.CanConfine, harness.CanAllowTool,
+			harness.CanDenyTool, harness.CanAddDir),
 		Gate:    harness.GatedByConstruct,
 		GateFor: headless.GateFor,
 		Check:   check,

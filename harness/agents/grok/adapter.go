@@ -51,8 +51,7 @@ var toolset = cmdline.Toolset{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanApprove, harness.CanUsage,
-			harness.CanTools, harness.CanReadOnly,
-			harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool),
+			harness.CanTools, harness.CanReadOnly, harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool),
 		Gate:    harness.GatedByConstruct,
 		GateFor: modes.Gate,
 		Check:   check,
@@ -158,8 +157,8 @@ var syntax = cmdline.Syntax{
 var interactive = &harness.TUI{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanFork, harness.CanApprove,
-			harness.CanUsage, harness.CanSubagents, harness.CanTools, harness.CanReadOnly,
-			harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool),
+			harness.CanUsage, harness.CanSubagents, harness.CanTools, harness.CanReadOnly, harness.CanConfine,
+			harness.CanAllowTool, harness.CanDenyTool),
 		Gate:    harness.GatedByConstruct,
 		GateFor: headless.GateFor,
 		Check:   check,

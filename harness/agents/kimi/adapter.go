@@ -49,8 +49,7 @@ var toolset = cmdline.Toolset{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanAnswer, harness.CanModel, harness.CanFork, harness.CanApprove,
-			harness.CanUsage, harness.CanTools, harness.CanReadOnly,
-			harness.CanConfine, harness.CanAddDir),
+			harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanConfine, harness.CanAddDir),
 		Gate: harness.GatedByConstruct,
 		GateFor: func(spec harness.Spec) harness.Gate {
 			if spec.Scope.ReadOnly {

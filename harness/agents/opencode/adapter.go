@@ -50,9 +50,8 @@ var toolset = cmdline.Toolset{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanCheck, harness.CanModel, harness.CanFork, harness.CanApprove,
-			harness.CanUsage, harness.CanTools, harness.CanReadOnly,
-			harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool,
-			harness.CanAddDir, harness.CanSystemPrompt),
+			harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanConfine, harness.CanAllowTool,
+			harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt),
 		Gate:    harness.GatedByNobody,
 		GateFor: gateFor,
 		Check:   check,

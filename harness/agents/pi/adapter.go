@@ -53,9 +53,8 @@ var toolset = cmdline.Toolset{
 var headless = &harness.Run{
 	Support: harness.Support{
 		Capabilities: harness.Conversational(harness.CanCheck, harness.CanModel, harness.CanFork, harness.CanApprove,
-			harness.CanUsage, harness.CanTools, harness.CanReadOnly,
-			harness.CanConfine, harness.CanAllowTool, harness.CanDenyTool,
-			harness.CanSystemPrompt, harness.CanCap),
+			harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanConfine, harness.CanAllowTool,
+			harness.CanDenyTool, harness.CanSystemPrompt, harness.CanCap),
 		Gate:    harness.GatedByNobody,
 		GateFor: cmdline.GatedOnRequest,
 		Check:   check,

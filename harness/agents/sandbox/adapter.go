@@ -25,10 +25,9 @@ var Adapter = &harness.Adapter{
 // confining.
 var interactive = &harness.TUI{
 	Support: harness.Support{
-		Capabilities: []harness.Capability{harness.CanPrompt, harness.CanReadOnly,
-			harness.CanConfine, harness.CanAddDir},
-		Gate:  harness.GatedByNobody,
-		Check: check,
+		Capabilities: []harness.Capability{harness.CanPrompt, harness.CanReadOnly, harness.CanConfine, harness.CanAddDir},
+		Gate:         harness.GatedByNobody,
+		Check:        check,
 	},
 	Launch: func(_ context.Context, spec harness.Spec) (harness.Launch, error) {
 		argv := []string{

@@ -28,9 +28,8 @@ var headless = &harness.Run{
 		Capabilities: []harness.Capability{
 			harness.CanPrompt, harness.CanAnswer, harness.CanCheck,
 			harness.CanModel, harness.CanResume, harness.CanFork, harness.CanApprove,
-			harness.CanTranscript, harness.CanUsage, harness.CanTools, harness.CanReadOnly,
-			harness.CanConfine, harness.CanAllowTool,
-			harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt, harness.CanCap,
+			harness.CanTranscript, harness.CanUsage, harness.CanTools, harness.CanReadOnly, harness.CanConfine,
+			harness.CanAllowTool, harness.CanDenyTool, harness.CanAddDir, harness.CanSystemPrompt, harness.CanCap,
 		},
 		Gate:  harness.GatedByConstruct,
 		Check: check,

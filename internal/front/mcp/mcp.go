@@ -7,6 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"construct/harness/catalog"
 	"construct/internal/agent/tools"
 	"construct/internal/api"
 )
@@ -36,6 +37,9 @@ func Serve(ctx context.Context, k *tools.Kit, version string) error {
 			}
 			go reportProgress(callCtx, request)
 			result := reply(call(callCtx, t, k, request.Params.Arguments))
+			if client := request.ClientInfo(); client != nil && catalog.IsObjectOnlyClient(client.Name) {
+				result.StructuredContent = struct{}{} // its model still reads the text; other CLIs would show this instead
+			}
 			if t.Name != tools.ReceiveTool && t.Name != tools.UnreadTool {
 				if nudge := k.Nudge(callCtx, api.AtResult); nudge != "" {
 					result.Content = append(result.Content, &mcp.TextContent{Text: nudge})
