@@ -16,6 +16,9 @@ const (
 // tool_name and tool_input, and its output is a JSON string: what the agent is to be told of others' leases.
 const AfterEdit = "edited"
 
+// AfterEditCommand is AfterEdit for a CLI that runs the hook itself, and reads additionalContext from its output.
+const AfterEditCommand = "edited-command"
+
 // Rooms says how a CLI takes part in rooms through its hooks, inside construct or outside it.
 type Rooms struct {
 	Hooks []RoomHook

@@ -97,7 +97,7 @@ func Save(spec harness.Spec, name, text string) (string, error) {
 	// A sandboxed agent can write to this folder, and a link that it leaves there must not lead out of it.
 	dir, err := os.OpenRoot(spec.Dir)
 	if err == nil {
-		err = errors.Join(dir.WriteFile(name, []byte(text), 0o600), dir.Close())
+		err = errors.Join(dir.MkdirAll(filepath.Dir(name), 0o700), dir.WriteFile(name, []byte(text), 0o600), dir.Close())
 	}
 	if err != nil {
 		return "", fmt.Errorf("preparing the session: %w", err)

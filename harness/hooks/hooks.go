@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/kballard/go-shellquote"
 
@@ -60,15 +61,30 @@ func Read(a *observe.Agent, call harness.HookCall) (p Payload, err error) {
 	return p, nil
 }
 
+// Adding returns what the hook of an event prints to pass a line to the model.
+func Adding(event, line string) []byte {
+	return stdio.JSON(map[string]map[string]string{"hookSpecificOutput": {"hookEventName": event, "additionalContext": line}})
+}
+
+// ForLeases returns the JSON of the hooks by event, in which a CLI reports each call of the tools that write files.
+func ForLeases(spec harness.Spec, id, event string, tools ...string) string {
+	type command struct {
+		Type    string `json:"type"`
+		Command string `json:"command"`
+	}
+	type group struct {
+		Matcher string    `json:"matcher"`
+		Hooks   []command `json:"hooks"`
+	}
+	return string(stdio.JSON(map[string][]group{
+		event: {{"^(" + strings.Join(tools, "|") + ")$", []command{{"command", Command(spec, id, harness.AfterEditCommand)}}}},
+	}))
+}
+
 // ForRooms returns the events that rooms listen to, with more that mark a step within a turn.
 func ForRooms(steps ...string) []harness.RoomHook {
-	type fields = map[string]string
 	adding := func(event string, at harness.Moment) harness.RoomHook {
-		return harness.RoomHook{Event: event, At: at, Reply: func(line string) []byte {
-			return stdio.JSON(map[string]fields{
-				"hookSpecificOutput": {"hookEventName": event, "additionalContext": line},
-			})
-		}}
+		return harness.RoomHook{Event: event, At: at, Reply: func(line string) []byte { return Adding(event, line) }}
 	}
 	all := []harness.RoomHook{
 		{Event: "SessionStart", At: harness.AtStart},
@@ -76,7 +92,7 @@ func ForRooms(steps ...string) []harness.RoomHook {
 		adding("UserPromptSubmit", harness.AtPrompt),
 		adding("PostToolUse", harness.AtStep),
 		{Event: "Stop", At: harness.AtStop, Reply: func(line string) []byte {
-			return stdio.JSON(fields{"decision": "block", "reason": line})
+			return stdio.JSON(map[string]string{"decision": "block", "reason": line})
 		}},
 	}
 	for _, event := range steps {

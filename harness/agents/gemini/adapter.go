@@ -173,7 +173,7 @@ var interactive = &harness.TUI{
 	IsBatch: syntax.IsBatch,
 	Launch: syntax.Launcher(func(_ context.Context, spec *harness.Spec) (l harness.Launch, err error) {
 		spec.ApprovePaths = nil // its TUI would ask at every start whether to trust them
-		if l.Env, err = withTools(*spec); err != nil {
+		if l.Env, err = withExtension(*spec); err != nil {
 			return l, err
 		}
 		l.Argv, err = baseFlags(*spec)

@@ -7,11 +7,12 @@ import (
 	"construct/harness"
 	"construct/harness/cmdline"
 	"construct/harness/files"
+	"construct/harness/hooks"
 	"construct/harness/stdio"
 )
 
 // extensionScript lists the session's folder among the user's extensions, for this process alone. Gemini's TUI has
-// no flag for an MCP server, and takes a further settings file only from root.
+// no flag for an MCP server or a hook, and takes a further settings file only from root.
 const extensionScript = `const fs = require("node:fs"), path = require("node:path");
 // Its launcher starts the real process with this variable.
 if (process.env.GEMINI_CLI_NO_RELAUNCH) leave();
@@ -24,8 +25,9 @@ fs.promises.readdir = async (dir, options) => {
 require("node:module").syncBuiltinESMExports();
 `
 
-// withTools returns the environment in which the TUI has construct's MCP server.
-func withTools(spec harness.Spec) (harness.Env, error) {
+// withExtension returns the environment in which the TUI has construct's MCP server, and reports its edits to the rooms.
+// Over ACP, Gemini runs no hook after a tool.
+func withExtension(spec harness.Spec) (harness.Env, error) {
 	if spec.MCP == nil {
 		return spec.Env, nil
 	}
@@ -40,6 +42,10 @@ func withTools(spec harness.Spec) (harness.Env, error) {
 	}{"construct-session", "1.0.0", map[string]server{
 		spec.MCP.Name: {cmdline.MCPCommand{Command: spec.MCP.Command, Args: spec.MCP.Args}, (24 * time.Hour).Milliseconds()},
 	}}
+	edits := hooks.ForLeases(spec, "gemini", "AfterTool", "write_file", "replace")
+	if _, err := files.Save(spec, "hooks/hooks.json", `{"hooks":`+edits+"}"); err != nil {
+		return nil, err
+	}
 	if _, err := files.Save(spec, "gemini-extension.json", string(stdio.JSON(manifest))); err != nil {
 		return nil, err
 	}

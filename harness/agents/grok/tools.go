@@ -6,17 +6,20 @@ import (
 	"construct/harness"
 	"construct/harness/cmdline"
 	"construct/harness/files"
+	"construct/harness/hooks"
 	"construct/harness/stdio"
 )
 
-// toolFlags returns the flags that give the TUI construct's MCP server, which it takes only as part of an agent.
-// There are none if a scope or the user has chosen the agent.
+// toolFlags returns the flags that give the TUI construct's MCP server and the hook that reports its edits to the rooms.
+// It takes them only as part of an agent. There are none if a scope or the user has chosen the agent.
 func toolFlags(spec harness.Spec) ([]string, error) {
 	if spec.MCP == nil || spec.Scope.Limited() || hasOwnAgent(spec) {
 		return nil, nil
 	}
 	servers := []map[string]cmdline.MCPCommand{{spec.MCP.Name: {Command: spec.MCP.Command, Args: spec.MCP.Args}}}
-	path, err := files.Save(spec, "agent.md", cmdline.AgentFile("mcpServers: "+string(stdio.JSON(servers))+"\n", ""))
+	edits := hooks.ForLeases(spec, "grok", "PostToolUse", "write", "search_replace")
+	front := "mcpServers: " + string(stdio.JSON(servers)) + "\nhooks: " + edits + "\n"
+	path, err := files.Save(spec, "agent.md", cmdline.AgentFile(front, ""))
 	flags := []string{"--agent=" + path}
 	for _, tool := range spec.MCP.ReadOnlyTools {
 		flags = append(flags, "--allow=MCPTool("+spec.MCP.Name+"__"+tool+")")

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"construct/harness"
+	"construct/harness/hooks"
+	"construct/harness/stdio"
 	"construct/internal/api"
 )
 
@@ -25,7 +27,7 @@ func editedFiles(tool string, input json.RawMessage) (paths []string) {
 	}
 	_ = json.Unmarshal(input, &in) // a field that cannot be read is as good as absent
 	switch strings.ToLower(tool) {
-	case "write", "edit", "multiedit", "notebookedit", "write_file", "edit_file":
+	case "write", "edit", "multiedit", "notebookedit", "write_file", "edit_file", "replace", "search_replace":
 		if path := cmp.Or(in.File(), in.Notebook); path != "" {
 			paths = append(paths, path)
 		}
@@ -36,6 +38,18 @@ func editedFiles(tool string, input json.RawMessage) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// editReply returns what the hook that reported an edit prints to pass on a notice.
+func editReply(call harness.HookCall, notice string) string {
+	if call.Event == harness.AfterEdit {
+		return string(stdio.JSON(notice))
+	}
+	var in hookInput
+	if notice == "" || !stdio.Decode(call.Payload, &in) {
+		return ""
+	}
+	return string(hooks.Adding(in.Event, notice))
 }
 
 // Edited takes the news that the caller has written some files. It sends the holder of each lease on them a message,

@@ -34,7 +34,7 @@ func ReadHook(r *api.RoomHookRequest, input []byte) bool {
 	_ = json.Unmarshal(input, &in) // a field that cannot be read is as good as absent
 	r.Event, r.Held, r.Subagent = cmp.Or(r.Event, in.Event), in.Held, in.Subagent != ""
 	r.Caller.Cwd, r.Caller.Conversation = cmp.Or(in.Cwd, r.Caller.Cwd), in.SessionID
-	if r.Event == harness.AfterEdit || catalog.RoomHook(r.Event).At == harness.AtStep {
+	if r.Event == harness.AfterEdit || r.Event == harness.AfterEditCommand || catalog.RoomHook(r.Event).At == harness.AtStep {
 		r.Edited = editedFiles(in.Tool, in.Input)
 	}
 	why := cmp.Or(in.Source, in.Reason)

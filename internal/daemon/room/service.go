@@ -10,7 +10,6 @@ import (
 
 	"construct/harness"
 	"construct/harness/catalog"
-	"construct/harness/stdio"
 	"construct/internal/api"
 	"construct/internal/cond"
 	"construct/internal/daemon/access"
@@ -147,10 +146,10 @@ func (s *Service) SessionHook(by access.Caller, in api.HookRequest) api.Text {
 	r := api.RoomHookRequest{Event: in.Event}
 	r.Caller = api.RoomCaller{Via: api.ViaHook, Harness: in.Harness}
 	known := ReadHook(&r, in.Payload)
-	if in.Event == harness.AfterEdit {
+	if in.Event == harness.AfterEdit || in.Event == harness.AfterEditCommand {
 		notice, err := s.Edited(s.caller(by, r.Caller), r.Edited)
 		s.problems.Track("a hook of the rooms", err)
-		return api.Text{Text: string(stdio.JSON(notice))}
+		return api.Text{Text: editReply(in.HookCall, notice)}
 	}
 	if !known {
 		return api.Text{}

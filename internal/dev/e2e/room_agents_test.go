@@ -154,9 +154,9 @@ func TestAnEditUnderAnothersLeaseIsToldToBoth(t *testing.T) {
 		session := start()
 		r.Must("approval-mode", session, "always-approve")
 		r.Must("send", session, "edit", "--wait", "--timeout", "90s")
-		asked := m.Asked("edit")
+		asked := slices.DeleteFunc(m.Asked("edit"), func(r model.Request) bool { return len(r.Results) == 0 })
 		if last := asked[len(asked)-1]; !last.Mentions("has leased") || asked[len(asked)-2].Mentions("has leased") {
-			t.Errorf("the agent was told: %+v", last.Messages)
+			t.Errorf("the agent was told: %q", last.Results)
 		}
 		if mail := r.Must("room", "recv", "--as", "holder"); !strings.Contains(mail, "leased.txt") || strings.Contains(mail, "free.txt") {
 			t.Errorf("the holder was told: %s", mail)
@@ -166,10 +166,12 @@ func TestAnEditUnderAnothersLeaseIsToldToBoth(t *testing.T) {
 		r, m := smithRig(t)
 		story(t, r, m, func() string { return r.NewSession("--mode", "headless", "smith") })
 	})
-	eachMode(t, func(t *testing.T, a *tuiAgent) {
+	withCLI := func(t *testing.T, a *tuiAgent) {
 		story(t, a.Rig, a.model, func() string {
 			a.start()
 			return a.session
 		})
-	}, "claude", "codex", "opencode", "pi")
+	}
+	eachMode(t, withCLI, "claude", "codex", "opencode", "pi")
+	eachTUI(t, withCLI, "gemini", "grok")
 }
