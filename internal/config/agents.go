@@ -65,6 +65,8 @@ func (c *Config) checkAgent(name string, a Agent) (key []string, problem string)
 		return nil, "say which harness it runs; `construct harnesses` lists them"
 	case !c.hasHarness(a.Harness):
 		return []string{"harness"}, fmt.Sprintf("there is no harness %q; `construct harnesses` lists them", a.Harness)
+	case a.AllowTools != nil && len(a.AllowTools) == 0:
+		return []string{"allow_tools"}, "an empty allow_tools would allow every tool; name some, or remove it"
 	case a.Profile != "" && !knownProfile:
 		return []string{"profile"}, fmt.Sprintf("there is no profile %q; add [profiles.%[1]s] to config.toml", a.Profile)
 	}
@@ -136,8 +138,12 @@ func readAgent(path string) (a Agent, err error) {
 		"worktree": &a.Worktree, "read_only": &a.ReadOnly, "workspace_write": &a.WorkspaceWrite,
 		"allow_tools": &a.AllowTools, "deny_tools": &a.DenyTools, "add_dirs": &a.AddDirs, "system_prompt": &a.SystemPrompt,
 	}
+	written, err := splitSettings(strings.TrimSuffix(text, body), func(key string) bool { return settings[key] != nil })
+	if err != nil {
+		return a, err
+	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		switch into := settings[strings.ReplaceAll(key, "-", "_")].(type) {
+		switch into := settings[settingName(key)].(type) {
 		case *string:
 			*into = fields[key]
 		case *bool:
@@ -145,7 +151,7 @@ func readAgent(path string) (a Agent, err error) {
 				return a, fmt.Errorf("%s: write true or false", key)
 			}
 		case *[]string:
-			if *into, err = readList(fields[key]); err != nil {
+			if *into, err = readList(written[settingName(key)], fields[key]); err != nil {
 				return a, fmt.Errorf("%s: write a list such as [a, b]", key)
 			}
 		default:
@@ -157,17 +163,48 @@ func readAgent(path string) (a Agent, err error) {
 	return a, nil
 }
 
-// readList reads "[a, b]", "a, b", or the items "- a" and "- b" joined into one line.
-func readList(text string) (items []string, err error) {
-	if strings.HasPrefix(text, "[") {
-		err = yaml.Unmarshal([]byte(text), &items)
+func settingName(key string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
+}
+
+// splitSettings returns the value of each setting in front matter as it is written. It refuses what
+// widgets.FrontMatter would pass over or join to the line before, since that may be a limit on the agent.
+func splitSettings(front string, known func(key string) bool) (map[string]string, error) {
+	written := map[string]string{}
+	var current string
+	var number, margin int
+	for line := range strings.Lines(strings.ReplaceAll(front, "\u00a0", " ")) {
+		number++
+		words, indent := strings.TrimSpace(line), len(line)-len(strings.TrimLeft(line, " \t"))
+		key, value, hasColon := strings.Cut(words, ":")
+		key = settingName(key)
+		_, twice := written[key]
+		inBlock := strings.IndexAny(strings.TrimSpace(written[current]), "|>") == 0
+		switch {
+		case words == "" || words == "---" || strings.HasPrefix(words, "#"):
+		case current != "" && indent > margin && !inBlock && hasColon && known(key):
+			return nil, fmt.Errorf("line %d: %s is indented, which makes it a part of %s", number, key, current)
+		case current != "" && (indent > margin || indent == margin && strings.HasPrefix(words, "- ")):
+			written[current] += "\n " + words
+		case !hasColon || len(strings.Fields(key)) != 1:
+			return nil, fmt.Errorf(`line %d: write a setting as "name: value"`, number)
+		case twice:
+			return nil, fmt.Errorf("line %d: %s is set twice", number, key)
+		default:
+			current, margin, written[key] = key, indent, value
+		}
+	}
+	return written, nil
+}
+
+// readList reads a list of YAML as it is written, or else "a, b" from its text in one line. It is never nil.
+func readList(written, text string) ([]string, error) {
+	items := []string{}
+	if strings.HasPrefix(text, "[") || strings.Contains(written, "\n - ") {
+		err := yaml.Unmarshal([]byte(written), &items)
 		return items, err
 	}
-	separator := ","
-	if rest, isBlock := strings.CutPrefix(text, "- "); isBlock {
-		text, separator = rest, " - "
-	}
-	for item := range strings.SplitSeq(text, separator) {
+	for item := range strings.SplitSeq(text, ",") {
 		if item = strings.Trim(item, ` "'`); item != "" {
 			items = append(items, item)
 		}

@@ -44,6 +44,7 @@ system_prompt = "Be brief.\nBe kind."`, map[string]string{
 		"flow.md": file(` [Read, "Bash(git push *)"]`), "commas.md": file(" Read, Bash(git push *)"),
 		"block.md": file("\n  - Read\n  - Bash(git push *)"), "flush.md": file("\n- Read\n- 'Bash(git push *)'"),
 		"windows.md": "\ufeff" + strings.ReplaceAll(file(" Read, Bash(git push *)"), "\n", "\r\n"),
+		"remarks.md": file(" # the risky ones\n  - Read # of secrets\n  # and\n  - Bash(git push *)"),
 		"README.md":  "These are our agents.",
 	})
 	for name, got := range agents {
@@ -51,7 +52,7 @@ system_prompt = "Be brief.\nBe kind."`, map[string]string{
 			t.Errorf("%s is %+v", name, got)
 		}
 	}
-	if len(agents) != 6 {
+	if len(agents) != 7 {
 		t.Errorf("there are %d agents", len(agents))
 	}
 }
@@ -61,6 +62,12 @@ func TestAMistakeInAnAgentsFileIsNamed(t *testing.T) {
 		"typo":    {"harness: codex\nreadonly: true", "there is no setting readonly"},
 		"vague":   {"harness: codex\nread_only: maybe", "read_only: write true or false"},
 		"list":    {"harness: codex\nadd_dirs: [a", "add_dirs: write a list"},
+		"toml":    {"harness: codex\nread_only = true", `line 3: write a setting as "name: value"`},
+		"spaced":  {"harness: codex\nread only: true", "line 3: write a setting"},
+		"shifted": {"harness: codex\ndescription: d\n  read_only: true", "line 4: read_only is indented"},
+		"again":   {"harness: codex\ndeny_tools: a\ndeny-tools: b", "line 4: deny_tools is set twice"},
+		"empty":   {"harness: codex\nallow_tools: []", "would allow every tool"},
+		"blank":   {"harness: codex\nallow_tools:", "would allow every tool"},
 		"none":    {"model: m", "say which harness"},
 		"unknown": {"harness: nonesuch", `no harness "nonesuch"`},
 		"profile": {"harness: codex\nprofile: work", `no profile "work"`},
@@ -72,7 +79,9 @@ func TestAMistakeInAnAgentsFileIsNamed(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if _, err := parse([]byte("\n[agents.a]\nharness = 'nonesuch'"), ""); err == nil || !strings.HasPrefix(err.Error(), "3: ") {
-		t.Errorf("in config.toml: %v", err)
+	for _, settings := range []string{"harness = 'nonesuch'", "allow_tools = []\nharness = 'pi'"} {
+		if _, err := parse([]byte("\n[agents.a]\n"+settings), ""); err == nil || !strings.HasPrefix(err.Error(), "3: ") {
+			t.Errorf("%s in config.toml: %v", settings, err)
+		}
 	}
 }
