@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -59,6 +60,25 @@ func TestWaitingForSeveralSessions(t *testing.T) {
 	r.Must("keys", slow, "Enter")
 	if res := all(); res.Code != 0 || res.Stdout != slow+" done\n"+quick+" done\n" {
 		t.Errorf("--all: %+v", res)
+	}
+}
+
+func TestACheckAndALandingGoOnAfterTheirHTTPTimeout(t *testing.T) {
+	t.Parallel()
+	r := rigInRepository(t)
+	gate := filepath.Join(r.Home, "gate")
+	r.Configure("[worktree]\ncheck = 'until [ -e " + gate + " ]; do sleep 0.05; done'\n")
+	s := r.Session(r.Shell("--worktree"))
+	r.Write(filepath.Join(s.Cwd, "work"), "w\n")
+	web, path := serve(r, "127.0.0.1:0"), " /v1/sessions/"+s.ID
+	for _, route := range []string{"/check", "/land"} {
+		if status, body := web.do("POST"+path+route, `{"timeout": "2s"}`); status != http.StatusGatewayTimeout {
+			t.Fatalf("%s: %d %s", route, status, body)
+		}
+	}
+	r.Write(gate, "")
+	if landed := fetch[api.LandResult](web, 200, "GET"+path+"/land", ""); landed.Status != api.Landed {
+		t.Errorf("got %+v", landed)
 	}
 }
 

@@ -68,7 +68,7 @@ func routes() []route {
 		op("POST "+session+"/check", api.RunCheck).waits("timeout"),
 		op("POST "+session+"/check/send", api.HandCheck),
 		op("GET "+session+"/land", api.AwaitLanding).waits("timeout"),
-		op("POST "+session+"/land", api.Land),
+		op("POST "+session+"/land", api.Land).waits("timeout"),
 		op("GET "+session+"/land/preview", api.PreviewLanding),
 		op("POST "+session+"/land/resolve", api.HandConflict),
 		op("GET "+session+"/pr", api.RefreshPull),
