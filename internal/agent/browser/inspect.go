@@ -98,9 +98,14 @@ func readFrame(ctx context.Context, id cdp.FrameID, script string) *Page {
 }
 
 func readOtherSite(ctx context.Context, id target.ID, script string) []Page {
-	frame, detach := chromedp.NewContext(ctx, chromedp.WithTargetID(id), chromedp.WithDetachOnCancel())
+	var logged console // the tab's does not hear this frame, which repeats its errors to whoever attaches
+	frame, detach := chromedp.NewContext(ctx,
+		chromedp.WithTargetID(id), chromedp.WithDetachOnCancel(), chromedp.WithListener(logged.note))
 	defer detach()
 	defer time.AfterFunc(tidyTime, detach).Stop() // a frame that hangs must not hold up the page
 	frames, _ := readFrames(frame, script, true)
+	if len(frames) > 0 {
+		frames[0].ConsoleErrors = logged.take(true)
+	}
 	return frames
 }

@@ -28,7 +28,7 @@
     return /^(inline|contents)/.test(display) && node.localName !== "br" ? inner : `\n${inner}\n`;
   }
 
-  const links = elements.filter((element) => element.matches("a[href]"));
+  const links = [root, ...elements].filter((element) => element.matches("a[href]"));
   return {
     url: location.href.slice(0, 2000),
     title: document.title.slice(0, 500),

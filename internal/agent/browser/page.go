@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	_ "embed"
+	"encoding/json"
 	"fmt"
 	"image"
 	"image/png"
@@ -92,30 +94,35 @@ func (b *Browser) where(ctx context.Context) (Page, error) {
 	return act(ctx, b, chromedp.Evaluate[Page](whereScript))
 }
 
+//go:embed value.js
+var valueScript string
+
 // Eval runs a script as a browser's console would, so that it may use await and declare a name again. It returns the
 // value as JSON, or in JavaScript's words if JSON cannot hold it.
 func (b *Browser) Eval(ctx context.Context, script string) (string, error) {
 	const group = "construct"
-	return act(ctx, b, func(ctx context.Context, _ *chromedp.Target) (string, error) {
+	return act(ctx, b, func(ctx context.Context, _ *chromedp.Target) (text string, _ error) {
 		value, err := chromedp.Run(ctx, chromedp.Evaluate[*runtime.RemoteObject](script, func(p *runtime.EvaluateParams) {
 			p.ReplMode, p.AwaitPromise, p.UserGesture, p.ObjectGroup = new(true), new(true), new(true), group
 		}))
 		if err != nil {
 			return "", err
 		}
+		defer func() {
+			_, _ = chromedp.Call(ctx, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
+		}()
 		if value.ObjectID != "" { // in this mode a promise that the script ends with is not yet awaited
 			settled, err := chromedp.Call(ctx, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
-				ObjectID: value.ObjectID, FunctionDeclaration: "function() { return this }",
-				AwaitPromise: new(true), ReturnByValue: new(true),
+				ObjectID: value.ObjectID, FunctionDeclaration: valueScript, AwaitPromise: new(true), ReturnByValue: new(true),
 			})
-			_, _ = chromedp.Call(ctx, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
 			switch {
 			case err != nil:
 				return "", err
 			case settled.ExceptionDetails != nil:
 				return "", &chromedp.ExceptionError{ExceptionDetails: settled.ExceptionDetails}
 			}
-			value = settled.Result
+			err = json.Unmarshal(settled.Result.Value, &text)
+			return text, err
 		}
 		return cmp.Or(string(value.Value), string(value.UnserializableValue), string(value.Type)), nil
 	})

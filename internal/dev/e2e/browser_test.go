@@ -169,14 +169,19 @@ func TestBrowserReadsFramesAndShadowsAndFollowsTabs(t *testing.T) {
 	shop := serveShop(r, func() {})
 	otherSite := strings.Replace(shop, "127.0.0.1", "localhost", 1)
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Path == "/faulty" {
+			_, _ = io.WriteString(w, `<!doctype html>Faulty<script>console.error("from afar")</script>`)
+			return
+		}
 		if request.URL.Path != "/" {
 			http.NotFound(w, request)
 			return
 		}
+		faulty := "http://" + strings.Replace(request.Host, "127.0.0.1", "localhost", 1) + "/faulty"
 		_, _ = io.WriteString(w, `<!doctype html><title>Outer</title><h1>Top</h1><img src="/lost.png">
 			<x-card><template shadowrootmode="open"><style>p {}</style><p id="deep">Shaded <slot></slot></p>
 				<p hidden>secret</p><a href="/within">Within</a></template>slotted</x-card>
-			<iframe srcdoc="<p>Same site</p>"></iframe><iframe src="`+otherSite+`"></iframe>
+			<iframe srcdoc="<p>Same site</p>"></iframe><iframe src="`+otherSite+`"></iframe><iframe src="`+faulty+`"></iframe>
 			<a id="away" target="_blank" href="`+shop+`/next">Away</a>
 			<script>console.log("all well"); console.error("broken", {code: 7}); missing()</script>`)
 	}))
@@ -193,6 +198,17 @@ func TestBrowserReadsFramesAndShadowsAndFollowsTabs(t *testing.T) {
 	page := c.must("browser_inspect", nil, `Top\nShaded slotted\nWithin`, "/within", "Same site", otherSite+"/tea", "broken")
 	if strings.Contains(page, "secret") || strings.Contains(page, "all well") || strings.Contains(page, "p {}") {
 		t.Errorf("it read too much: %s", page)
+	}
+	mustSay(t, page, `"text":"Faulty","console_errors":["from afar"]`)
+	c.must("browser_inspect", toolArgs{"selector": "#away"}, shop+"/next")
+	for expression, want := range map[string]string{
+		`document.querySelector("h1")`:                     `"<h1>Top</h1>"`,
+		`Promise.resolve(document.querySelectorAll("h1"))`: `["<h1>Top</h1>"]`,
+		`window`: `"[object Window]"`,
+		`const o = {}, p = {}; o.a = o.b = p; o.me = o; o`:   `{"b":{},"a":{},"me":"[circular]"}`,
+		`({m: new Map([[1, 2n]]), e: new TypeError("bad")})`: `{"m":[[1,"2"]],"e":"TypeError: bad"}`,
+	} {
+		c.must("browser_eval", toolArgs{"expression": expression}, want)
 	}
 	c.must("browser_inspect", toolArgs{"selector": "#deep"}, `"text":"Shaded slotted"`)
 	c.must("browser_inspect", toolArgs{"selector": "button"}, `"text":"Order"`)
