@@ -31,11 +31,15 @@ func newFiles(dirs paths.Dirs, spec harness.Spec, keys *strings.Replacer) files 
 	scope, notes := spec.Scope, memory.For(dirs, spec.Cwd)
 	f := files{
 		cwd: spec.Cwd, home: harness.Env(spec.Env).Get("HOME"), keys: keys,
-		confined: len(scope.AllowTools)+len(scope.DenyTools)+len(scope.AddDirs) > 0,
+		confined: scope.WorkspaceWrite || len(scope.AllowTools)+len(scope.DenyTools)+len(scope.AddDirs) > 0,
 	}
 	f.free = f.resolveAll(
 		slices.Concat(spec.ApprovePaths, filepath.SplitList(harness.Env(spec.Env).Get("CONSTRUCT_AUTO_APPROVE_PATHS"))))
-	f.own = f.resolveAll(slices.Concat([]string{spec.Cwd}, scope.AddDirs, f.free, []string{notes.Global, notes.Project}))
+	own := slices.Concat([]string{spec.Cwd}, scope.AddDirs, f.free)
+	if !scope.WorkspaceWrite {
+		own = append(own, notes.Global, notes.Project)
+	}
+	f.own = f.resolveAll(own)
 	if real, err := f.resolve("."); err == nil {
 		f.cwd = real
 	}
@@ -45,7 +49,7 @@ func newFiles(dirs paths.Dirs, spec harness.Spec, keys *strings.Replacer) files 
 // resolveAll leaves out a path that is empty or cannot be resolved, which then grants nothing.
 func (f files) resolveAll(all []string) (resolved []string) {
 	for _, path := range all {
-		if real, err := f.resolve(path); err == nil && path != "" {
+		if real, err := f.resolve(path); err == nil && path != "" && !slices.Contains(resolved, real) {
 			resolved = append(resolved, real)
 		}
 	}

@@ -47,7 +47,11 @@ func (a *agent) systemPrompt() []section {
 	}
 	add("AGENTS.md", "# Instructions from the user and the project\nWhere they differ, the later file counts.",
 		a.instructions())
-	add("Memory", "# Memory\n"+tools.MemoryPolicy, a.memory())
+	policy := tools.MemoryPolicy
+	if a.spec.Scope.WorkspaceWrite {
+		policy = tools.SandboxMemoryPolicy
+	}
+	add("Memory", "# Memory\n"+policy, a.memory())
 	add("Skills", "# Skills\nWhen one fits the task, load it with the skill tool before you begin.", a.skillList())
 	add("Session's instructions", "# Instructions for this session", a.spec.Scope.SystemPrompt)
 	for i := range sections {

@@ -17,6 +17,9 @@ const widgetPolicy = "Each NAME.md that you write in the folder is a live panel 
 	"to update it, delete it to remove it. Use one for a plan, progress or a choice in a task of several steps, not " +
 	"for a short answer. Keep it to a narrow screenful, and remove it once it is no longer true."
 
+// SandboxMemoryPolicy stands for MemoryPolicy where the files cannot be written.
+const SandboxMemoryPolicy = "You run in a sandbox, and cannot change the memory files."
+
 // MaxMemory is how many bytes of each memory file a model is given.
 const MaxMemory = 15_000
 
@@ -66,7 +69,7 @@ func (k *Kit) context(ctx context.Context, _ noInput) (Result, error) {
 		GlobalMemory: readMemory(files.Global), ProjectMemory: readMemory(files.Project),
 	}
 	if sandboxed() {
-		out.MemoryPolicy = "You run in a sandbox, and cannot change the memory files."
+		out.MemoryPolicy = SandboxMemoryPolicy
 	}
 	if me.ID != "" {
 		out.Widgets = &widgetContext{Dir: k.dirs.Widgets(me.ID), Policy: widgetPolicy, Extensions: []string{

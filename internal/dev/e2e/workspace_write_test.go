@@ -87,6 +87,18 @@ func TestWorkspaceWriteHolds(t *testing.T) {
 	}
 }
 
+func TestSmithNeitherAsksForNorIsOfferedWhatWorkspaceWriteForbids(t *testing.T) {
+	needBubblewrap(t)
+	t.Parallel()
+	r, m := smithRig(t)
+	m.On("write", model.Write(filepath.Join(r.Home, "away"), "x"), sayResults())
+	answer := r.Must("run", "--workspace-write", "--timeout", "60s", "smith", "write")
+	mustSay(t, answer, "outside this session's scope")
+	if strings.Contains(answer, "memory") || !m.Asked("write")[0].Mentions("cannot change the memory files") {
+		t.Errorf("it was told to keep the memory, or: %s", answer)
+	}
+}
+
 // TestWorkspaceWriteInAWorktree starts Claude where it has not been before, so that it has a folder to trust,
 // and takes its work through a crash of the daemon to a merge.
 func TestWorkspaceWriteInAWorktree(t *testing.T) {
