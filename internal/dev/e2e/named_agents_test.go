@@ -36,6 +36,9 @@ system_prompt = "Speak as a pirate."`)
 	}
 	r.Refused(1, "no setting readonly", "run", "broken", "ahoy")
 	r.Refused(1, "fixer, reviewer", "run", "reviewr", "ahoy")
+	for _, command := range []string{"new", "run", "acp"} {
+		mustSay(t, r.Must("__complete", command, ""), "reviewer", "smith")
+	}
 	mustSay(t, r.Must("agents"), "--model claude-reviewing --profile work --read-only", "cannot start")
 	mustSay(t, r.Must("run", "group", "ahoy", "--", "reviewer", "fixer"), "## reviewer", "## fixer", "Arr.")
 

@@ -35,6 +35,7 @@ func (a *app) acpCommand() *cobra.Command {
 		}
 		return acp.Serve(ctx, c, req, os.Stdin, a.out)
 	})
+	cmd.ValidArgsFunction = completeHarnesses
 	o.add(cmd)
 	cmd.Flags().Lookup("cwd").Hidden, cmd.Flags().Lookup("host").Hidden = true, true
 	cmd.Flags().SetInterspersed(false)
