@@ -35,7 +35,7 @@ system_prompt = "Speak as a pirate."`)
 		t.Errorf("the session is %+v, and its model %s", s, asked.Model)
 	}
 	r.Refused(1, "no setting readonly", "run", "broken", "ahoy")
-	r.Refused(1, "fixer, reviewer", "run", "reviewr", "ahoy")
+	r.Refused(1, "fixer, reviewer", "run", "nonesuch", "ahoy")
 	for _, command := range []string{"new", "run", "acp"} {
 		mustSay(t, r.Must("__complete", command, ""), "reviewer", "smith")
 	}
