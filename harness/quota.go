@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -49,4 +50,11 @@ func LastReset(windows []QuotaWindow, now time.Time) (at time.Time) {
 		}
 	}
 	return at
+}
+
+// MergeWindows returns the known windows, the shortest first, with each that was reported in place of that of its length.
+func MergeWindows(known, reported []QuotaWindow) []QuotaWindow {
+	all := slices.Concat(reported, known)
+	slices.SortStableFunc(all, func(a, b QuotaWindow) int { return a.Minutes - b.Minutes })
+	return slices.CompactFunc(all, func(a, b QuotaWindow) bool { return a.Minutes == b.Minutes })
 }

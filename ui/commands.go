@@ -11,6 +11,7 @@ import (
 	"construct/ui/panes/pane"
 	"construct/ui/review"
 	"construct/ui/state"
+	"construct/ui/tasks"
 	"construct/ui/text"
 	"construct/ui/views"
 )
@@ -31,6 +32,9 @@ func commandTable() []section {
 				onSelection(actions.Kill, actions.Selection.Kill)},
 			{"restart-session", "start the session again", hasSession, onSession(actions.Restart)},
 			{"fork-session", "continue a copy of the conversation", hasSession, onSession(actions.Fork)},
+			{"hand-off-session", "go on with its work in another agent or account", hasSession, onSession(newsession.HandOff)},
+			{"sleep-session", "end the idle agent's process until it is needed", hasSession, onSession(actions.Sleep)},
+			{"adopt", "continue a conversation that a CLI began outside construct", always, onState(newsession.Adopt)},
 			{"interrupt-session", "interrupt the current turn or command", hasSession, onSession(actions.Interrupt)},
 			{"send-prompt", "send the session a prompt", canSelect,
 				onSelection(actions.SendPrompt, actions.Selection.SendPrompt)},
@@ -44,7 +48,7 @@ func commandTable() []section {
 			{"squash-session", "merge the session's worktree as one commit", hasSession, onSession(review.Squash)},
 		}},
 		{"Approvals", []command{
-			{"inbox", "see and answer all that waits for you", always, func(a *app) { inbox.Open(a.st, review.Open) }},
+			{"inbox", "see and answer all that waits for you", always, openInbox},
 			{"focus-approval", "go to the approval in the minibuffer", hasRequest,
 				func(a *app) { a.approvals.Focus() }},
 			{"approve", "approve the request", hasRequest, func(a *app) { a.approvals.Approve() }},
@@ -58,6 +62,15 @@ func commandTable() []section {
 			{"next-approval", "show the next request", hasRequest, func(a *app) { a.approvals.Next() }},
 			{"open-approval", "go to the pane that asks", hasRequest, func(a *app) { a.approvals.GoToPane() }},
 			{"approval-mode", "pick the session's approval mode", hasSession, onSession(actions.PickApprovalMode)},
+		}},
+		{"Tasks", []command{
+			{"tasks", "see the tasks by state; add, order and open them", always, func(a *app) { tasks.Open(a.st, taskViews, "") }},
+			{"add-task", "add a task to the queue", always, onState(tasks.Add)},
+			{"pause-tasks", "start no more tasks, or start them again", always, onState(tasks.Pause)},
+			{"compare", "compare the agents of the session's task or group", hasSession,
+				func(a *app) { tasks.CompareSession(a.st, taskViews, a.subject()) }},
+			{"usage", "chart tokens and cost, and show quotas", always, onState(views.Usage)},
+			{"digest", "see what happened while you were away", always, func(a *app) { views.Digest(a.st, a.digestKeys()) }},
 		}},
 		{"Panes", []command{
 			{"split-right", "split, with a new shell on the right", always, newShell(api.ToRight)},
@@ -181,6 +194,24 @@ var sessionMenu = []string{
 	"open-right", "open-below", "open-tab", "rename-session", "pin-session", "group-session", "move-up", "move-down",
 	"diff", "transcript", "approval-mode", "restart-session", "fork-session", "end-session", "archive-session",
 	"delete-session",
+}
+
+var taskViews = tasks.Views{Review: review.Open, Land: review.Land}
+
+func openInbox(a *app) {
+	inbox.Open(a.st, inbox.Views{
+		Review:  review.Open,
+		Compare: func(task string) { tasks.Compare(a.st, taskViews, task) },
+		Board:   func(task string) { tasks.Open(a.st, taskViews, task) },
+	})
+}
+
+func (a *app) digestKeys() []dialog.Key {
+	return []dialog.Key{
+		{Name: "Enter", Label: "inbox", Press: func() { a.do("inbox") }},
+		{Name: "T", Label: "tasks", Press: func() { a.do("tasks") }},
+		{Name: "U", Label: "usage", Press: func() { a.do("usage") }},
+	}
 }
 
 func onState(do func(*state.State)) func(*app) {

@@ -1,7 +1,7 @@
 // Package ui is the TUI's shell: it builds the parts, routes input to them, draws them, and holds the table of
 // commands. It keeps nothing that a crash could lose. No part imports it; where one offers a command, it names it.
 //
-//	ui ─▶ sidebar, panes, approval, status, newsession, actions, review, views     features
+//	ui ─▶ sidebar, panes, approval, status, newsession, actions, review, tasks, views
 //	        ─▶ dialog ─▶ state                                                     dialogs; the model and its lock
 //	                       ─▶ canvas ─▶ text, layout, screen                       drawing
 //
@@ -181,6 +181,8 @@ func (a *app) signal(s api.Signal) {
 		a.panes.Copy(s.Text)
 	case api.ProblemSignal:
 		a.st.ShowError(errors.New(s.Text))
+	case api.DigestSignal:
+		views.WelcomeBack(a.st, a.digestKeys())
 	case api.PreviewSignal:
 		a.panes.Panels(s.Session).Preview(s)
 	}

@@ -66,6 +66,20 @@ func JSON(v any) json.RawMessage {
 	return bytes.TrimSpace(out.Bytes())
 }
 
+// Readable returns JSON without the escapes that storing it has added. A string loses its quotes.
+func Readable(raw json.RawMessage) string {
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil {
+		return string(raw)
+	}
+	if s, ok := value.(string); ok {
+		return s
+	}
+	return string(JSON(value))
+}
+
 // Text is content that CLIs give either as a string or as a list of blocks with text in them.
 type Text string
 

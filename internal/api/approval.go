@@ -42,6 +42,17 @@ type Approval struct {
 	// Proposed are narrow allow rules that would cover it.
 	Proposed []string `json:"proposed_rules,omitempty"`
 	InPane   bool     `json:"in_pane,omitempty"` // only the session's pane can answer it
+	// Own says that construct itself asks, perhaps About a session. No agent waits for the answer.
+	Own   bool   `json:"own,omitempty"`
+	About string `json:"about,omitempty"`
+}
+
+// Asker names who made a request that has no session.
+func (a Approval) Asker() string {
+	if a.Own {
+		return "construct"
+	}
+	return "a script"
 }
 
 // AnswerRequest decides an approval.

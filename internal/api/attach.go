@@ -16,7 +16,8 @@ type Update struct {
 	Approvals *[]Approval `json:"approvals,omitempty"` // the whole queue
 	Layout    *Layout     `json:"layout,omitempty"`    // not sent to the client that set it
 	Hosts     *[]Host     `json:"hosts,omitempty"`
-	Revision  uint64      `json:"revision"` // see Status
+	Tasks     *TaskQueue  `json:"tasks,omitempty"` // every host's
+	Revision  uint64      `json:"revision"`        // see Status
 	Signals   []Signal    `json:"signals,omitempty"`
 }
 
@@ -38,6 +39,7 @@ const (
 	ClipboardSignal SignalKind = "clipboard" // Session copied Text
 	ProblemSignal   SignalKind = "problem"   // show Text in the minibuffer
 	PreviewSignal   SignalKind = "preview"   // Session's browser shows Title at the URL in Text; Image is a PNG
+	DigestSignal    SignalKind = "digest"    // the user is back after a long absence, in which agents worked
 )
 
 // Signal is something that happens once.

@@ -5,6 +5,8 @@ package api
 import (
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -111,8 +113,13 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d)
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
 	v, err := time.ParseDuration(string(text))
+	if number, isDays := strings.CutSuffix(string(text), "d"); isDays {
+		var days uint64
+		days, err = strconv.ParseUint(number, 10, 16)
+		v = time.Duration(days) * 24 * time.Hour
+	}
 	if err != nil || v < 0 {
-		return fmt.Errorf("%q is not a duration; write one like 90s, 10m or 2h", text)
+		return fmt.Errorf("%q is not a duration; write one like 90s, 10m, 2h or 7d", text)
 	}
 	*d = Duration(v)
 	return nil

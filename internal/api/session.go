@@ -46,6 +46,17 @@ type Session struct {
 	// LastTurn is how its latest turn ended, and LastWords the end of the agent's latest message.
 	LastTurn  harness.Status `json:"last_turn,omitempty"`
 	LastWords string         `json:"last_words,omitempty"`
+	// Cause is why that turn failed, if known. ResetsAt is when the quota that it ran out of comes back.
+	Cause    harness.Cause `json:"cause,omitempty"`
+	ResetsAt time.Time     `json:"resets_at,omitzero"`
+
+	Asleep     bool     `json:"asleep,omitempty"`  // it is idle, and has no process until a key or a prompt wakes it
+	Account    string   `json:"account,omitempty"` // see Account
+	Budgets    []Budget `json:"budgets,omitempty"` // its own, and those of the sessions and the task above it
+	Capped     string   `json:"capped,omitempty"`  // why it may spend no more
+	Task       string   `json:"task,omitempty"`
+	HandedFrom string   `json:"handed_from,omitempty"` // the session whose work it continues
+	HandedTo   string   `json:"handed_to,omitempty"`
 	Badges
 }
 
@@ -64,6 +75,7 @@ type Badges struct {
 	Check       Check       `json:"check,omitzero"`
 	Landing     Landing     `json:"landing,omitzero"`
 	PullRequest PullRequest `json:"pull_request,omitzero"`
+	OnLimit     OnLimit     `json:"on_limit,omitempty"` // while it is out of quota
 }
 
 // Worktree is a git worktree that construct made for a session.
@@ -111,6 +123,9 @@ type CreateRequest struct {
 	Autonomy    int           `json:"autonomy,omitempty"`
 	Gate        bool          `json:"gate,omitempty"`      // see harness.Spec
 	AllowAll    bool          `json:"allow_all,omitempty"` // see harness.Spec
+	Cap                       // for it and its children together
+	// ApprovalMode is the one that it starts in. Only a person may set it.
+	ApprovalMode ApprovalMode `json:"approval_mode,omitempty"`
 
 	// Watched says that a person is going to look at it, so that it is interactive unless a mode is set.
 	Watched bool `json:"watched,omitempty"`

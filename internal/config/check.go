@@ -44,6 +44,9 @@ func (c *Config) check() *mistake {
 	if m := c.checkAgents(); m != nil {
 		return m
 	}
+	if m := c.checkQueue(); m != nil {
+		return m
+	}
 	for effect, text := range c.Rules.All() {
 		if _, err := rules.Parse(effect, text); err != nil {
 			m := wrong(err.Error(), "rules", string(effect))

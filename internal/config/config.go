@@ -41,6 +41,12 @@ type Config struct {
 	Profiles       map[string]Profile `toml:"profiles"`
 	Hosts          map[string]Host    `toml:"hosts"`
 	Agents         map[string]Agent   `toml:"agents"`
+	Tasks          Tasks              `toml:"tasks"`
+	Budget         Budget             `toml:"budget"`
+	Prices         map[string]Price   `toml:"prices"` // by model
+	Quota          Quota              `toml:"quota"`
+	Sleep          Sleep              `toml:"sleep"`
+	Digest         Digest             `toml:"digest"`
 	Update         Update             `toml:"update"`
 
 	// KeyMistake is a mistake among the keys or their commands. It leaves the other settings in force.
@@ -143,6 +149,8 @@ func Default() *Config {
 		Worktree: Worktree{CheckTimeout: Duration(time.Hour), SetupTimeout: Duration(time.Hour),
 			Timeout: Duration(10 * time.Minute)},
 		Sandbox: Sandbox{Network: true},
+		Tasks:   Tasks{Parallel: 4},
+		Digest:  Digest{After: Duration(2 * time.Hour)},
 	}
 }
 

@@ -60,6 +60,7 @@ type daemon struct {
 	loops     *loop.Service
 	widgets   *widget.Service
 	work
+	backlog
 
 	ops      map[string]handler
 	started  time.Time
@@ -142,7 +143,10 @@ func (d *daemon) startServices(ctx context.Context, o Options) error {
 		},
 	})
 	d.openProjects(ctx, dirs)
-	peers := session.Peers{Approvals: d.approvals, Clients: d.view, Worktrees: d.projects, Prompts: &d.work, Repositories: d.scripts}
+	d.openUsage(ctx, dirs)
+	peers := session.Peers{
+		Approvals: d.approvals, Clients: d.view, Worktrees: d.projects, Prompts: &d.work, Repositories: d.scripts, Budgets: d.usage,
+	}
 	if err := sessions.Load(peers); err != nil {
 		return err
 	}
@@ -150,11 +154,16 @@ func (d *daemon) startServices(ctx context.Context, o Options) error {
 	d.commands = commands.Start(ctx, commands.Options{Dirs: dirs, Config: d.config, Problems: problems, Sessions: sessions})
 	d.widgets = widget.New(ctx, dirs, sessions)
 	d.policy.Start()
-	d.startWork(ctx, dirs)
+	d.openWork(ctx, dirs)
+	d.openBacklog(ctx, dirs)
+	d.startWork()
+	d.usage.Start()
+	d.quotas.Start()
 	d.loops = loop.Start(ctx, dirs, sessions, problems)
 	d.rooms = room.Start(ctx, dirs, sessions, problems)
 	sessions.Start()
 	d.landings.Start()
+	d.tasks.Start()
 
 	d.hosts = hosts.New(ctx, hosts.Options{
 		Feed: &d.feed, Problems: problems, AuthSock: sessions.AuthSock(), Signal: d.view.SignalFromHost,
@@ -173,11 +182,14 @@ func (d *daemon) reload() {
 	}
 	d.hosts.Configure(c.Hosts)
 	d.policy.ConfigChanged()
+	d.usage.ConfigChanged()
+	d.sessions.ConfigChanged()
+	d.tasks.Wake()
 }
 
 // flush stores what the services hold only in memory.
 func (d *daemon) flush() error {
-	return errors.Join(d.sessions.Flush(), d.approvals.Flush(), d.policy.Flush(), d.tabs.Flush(), d.flushWork())
+	return errors.Join(d.sessions.Flush(), d.approvals.Flush(), d.policy.Flush(), d.tabs.Flush(), d.flushWork(), d.flushBacklog())
 }
 
 // restart promises to lose nothing, so it is refused while something cannot be stored.

@@ -23,6 +23,7 @@ func (d *daemon) bindAll() error {
 	d.bindWork()
 	d.bindReview()
 	d.bindRooms()
+	d.bindBacklog()
 	return d.checkBound()
 }
 
@@ -102,9 +103,8 @@ func (d *daemon) bindApprovals() {
 		return q.Check(by.Session, in.Request), nil
 	})
 	bindQuery(d, api.ListInbox, func(api.None) ([]api.InboxItem, error) {
-		d.hosts.Settle()
-		queue := d.hosts.WithApprovals(q.List())
-		return api.InboxOf(append(d.sessions.List(true), d.hosts.Sessions(true)...), queue), nil
+		f := d.fleet()
+		return api.InboxOf(f.Sessions, f.Approvals, f.Tasks), nil
 	})
 	bindAction(d, api.Dismiss, d.sessions.MarkSeen)
 	bindQuery(d, api.ListRules, d.policy.List)
@@ -144,9 +144,9 @@ func (d *daemon) bindSessionProcesses() {
 }
 
 func (d *daemon) bindClients() {
-	// Approvals come first, so that an update never names a session that it has not described.
+	// Approvals and tasks come first, so that an update never names a session that it has not described.
 	sources := func(p *peer, withHosts bool) []feed.Source {
-		all := []feed.Source{d.approvals.Fill, d.tabs.Source(p), d.sessions.Fill}
+		all := []feed.Source{d.approvals.Fill, d.tasks.Fill, d.tabs.Source(p), d.sessions.Fill}
 		if withHosts {
 			all = append(all, d.hosts.Fill)
 		}
@@ -158,7 +158,7 @@ func (d *daemon) bindClients() {
 		defer v.Attach(in.Relay)()
 		all := append([]feed.Source{v.TakeSignals}, sources(p, !in.Relay)...)
 		if in.Terminal != "" && !p.caller().Agent {
-			place, detach := d.attachTUI(p, in.Terminal)
+			place, detach := d.attachTUI(ctx, p, in.Terminal)
 			defer detach()
 			all = append(all, place)
 		}

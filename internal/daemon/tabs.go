@@ -51,10 +51,15 @@ func (d *daemon) findSession(id string) *api.Session {
 }
 
 // attachTUI returns what opens a TUI where it was left, and runs the user's hooks for its coming and going.
-func (d *daemon) attachTUI(p *peer, terminal string) (_ feed.Source, detach func()) {
+func (d *daemon) attachTUI(ctx context.Context, p *peer, terminal string) (_ feed.Source, detach func()) {
 	source, leave := d.tabs.Attach(&p.place, terminal)
 	d.commands.ClientAttached()
+	back, gone := d.presence.Attach(ctx)
+	if back {
+		p.viewer().Signal(api.Signal{Kind: api.DigestSignal})
+	}
 	return source, func() {
+		gone()
 		leave()
 		d.commands.ClientDetached()
 	}

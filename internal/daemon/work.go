@@ -31,9 +31,10 @@ type work struct {
 // openProjects makes the services that the sessions need in order to load.
 func (d *daemon) openProjects(ctx context.Context, dirs paths.Dirs) {
 	d.scripts = scripts.Open(ctx, scripts.Options{
-		Dirs: dirs, Config: d.config, Problems: &d.problems, Session: d.sessions.Get,
+		Dirs: dirs, Config: d.config, Problems: &d.problems, Session: d.sessions.Get, WorktreeOwner: d.sessions.WorktreeOwner,
+		Trusted: func() { d.tasks.Wake() },
 		Ask: func(ctx context.Context, r harness.Request) (harness.Decision, error) {
-			return d.approvals.Ask(ctx, "", r)
+			return d.approvals.AskOwn(ctx, "", r)
 		},
 		SetUpLate: func(id string) { d.projects.SetUpLate(id) },
 	})
@@ -47,8 +48,8 @@ func (d *daemon) openProjects(ctx context.Context, dirs paths.Dirs) {
 	})
 }
 
-// startWork loads what is stored for each session, and begins to follow the sessions. None is running yet.
-func (d *daemon) startWork(ctx context.Context, dirs paths.Dirs) {
+// openWork loads what is stored for each session.
+func (d *daemon) openWork(ctx context.Context, dirs paths.Dirs) {
 	var ids []string
 	for _, s := range d.sessions.List(true) {
 		ids = append(ids, s.ID)
@@ -71,10 +72,14 @@ func (d *daemon) startWork(ctx context.Context, dirs paths.Dirs) {
 	d.pulls = pull.Start(ctx, pull.Options{
 		Dirs: dirs, Config: d.config, Problems: &d.problems, Sessions: d.sessions, Landings: d.landings,
 	}, ids)
-	d.scripts.Start()
-	d.projects.Start()
-	d.reviews.Start()
-	d.checks.Start()
+}
+
+// startWork begins to follow the sessions. None is running yet.
+func (w *work) startWork() {
+	w.scripts.Start()
+	w.projects.Start()
+	w.reviews.Start()
+	w.checks.Start()
 }
 
 func (w *work) flushWork() error {

@@ -9,6 +9,7 @@ import (
 	"construct/internal/api"
 	"construct/ui/dialog"
 	"construct/ui/state"
+	"construct/ui/text"
 )
 
 // NextAttention goes to a session that needs the user, in a tab of its own if it has no pane.
@@ -148,5 +149,12 @@ func SendPrompt(st *state.State, s *api.Session) {
 func EditHistory(st *state.State, s *api.Session) {
 	state.Call(st, api.Output, api.OutputRequest{Target: state.Target(s.ID)}, func(out api.Text) {
 		st.ReadInEditor("construct-history-*.txt", out.Text)
+	})
+}
+
+// Sleep ends an idle agent's process until it is needed.
+func Sleep(st *state.State, s *api.Session) {
+	state.Call(st, api.Sleep, state.Target(s.ID), func(asleep api.Session) {
+		st.Inform(text.Title(&asleep) + " is asleep. A key or a prompt wakes it.")
 	})
 }

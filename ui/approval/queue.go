@@ -6,6 +6,7 @@
 package approval
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -138,10 +139,11 @@ func (q *Queue) View() {
 // GoToPane shows the session that asks.
 func (q *Queue) GoToPane() {
 	q.Focus()
-	if r := q.current(); r.Session == "" {
-		q.st.Inform("A script outside any session asks this.")
+	r := q.current()
+	if session := cmp.Or(r.Session, r.About); session == "" {
+		q.st.Inform("No session asks this, so it has no pane.")
 	} else {
-		q.st.Show(q.st.Fleet.PaneOf(r.Session), api.Here)
+		q.st.Show(q.st.Fleet.PaneOf(session), api.Here)
 	}
 }
 
@@ -155,7 +157,7 @@ func (q *Queue) asker(r api.Approval) string {
 
 func (q *Queue) name(r api.Approval) string {
 	if r.Session == "" {
-		return "a script"
+		return r.Asker()
 	}
 	return q.st.Fleet.Title(r.Session)
 }

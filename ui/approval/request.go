@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"construct/harness"
+	"construct/harness/stdio"
 	"construct/internal/api"
 	"construct/term"
 	"construct/ui/text"
@@ -78,7 +78,7 @@ func withDetail(rows []term.Row, r api.Approval, width int) []term.Row {
 	}
 	var arguments []term.Row
 	for _, name := range slices.Sorted(maps.Keys(input)) {
-		if value := readable(input[name]); value != r.Summary {
+		if value := stdio.Readable(input[name]); value != r.Summary {
 			arguments = append(arguments, text.Verbatim(name+": "+value, text.Muted, width)...)
 		}
 	}
@@ -86,22 +86,4 @@ func withDetail(rows []term.Row, r api.Approval, width int) []term.Row {
 		return rows
 	}
 	return slices.Concat(rows, []term.Row{{}}, arguments)
-}
-
-// readable returns a JSON string as its text, and any other value without needless escapes.
-func readable(raw json.RawMessage) string {
-	var value any
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	if decoder.Decode(&value) != nil {
-		return string(raw)
-	}
-	if s, ok := value.(string); ok {
-		return s
-	}
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // what was decoded encodes
-	return strings.TrimSpace(out.String())
 }

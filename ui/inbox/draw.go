@@ -62,13 +62,13 @@ func (v *view) drawList(c *canvas.Canvas, area image.Rectangle) {
 	shown := v.items[v.listTop:min(len(v.items), v.listTop+area.Dy())]
 	names := 0
 	for _, item := range shown {
-		names = max(names, min(term.Width(cmp.Or(item.Title, "a script")), area.Dx()/4))
+		names = max(names, min(term.Width(item.Name()), area.Dx()/4))
 	}
 	c.AddHotspot(area, canvas.Hotspot{Scroll: func(rows int) { v.move(rows / canvas.WheelRows) }})
 	for y, item := range shown {
 		age, lasts := text.Age(time.Since(item.Since), false)
 		c.RedrawIn(lasts)
-		name := text.Spread(text.New(cmp.Or(item.Title, "a script"), text.Plain), nil, names)
+		name := text.Spread(text.New(item.Name(), text.Plain), nil, names)
 		line := text.Spread(text.Words(v.glyph(item), name, v.gist(item)), text.New(" "+age, text.Muted), area.Dx())
 		if v.listTop+y == v.index {
 			line = v.st.Theme.Shaded(line, area.Dx())
@@ -142,7 +142,7 @@ func (v *view) layOut(on *selection) {
 	if s := v.st.Fleet.Sessions[on.Session]; s != nil {
 		facts = append(facts, text.Branch(s), text.Program(s))
 	}
-	rows := []term.Row{{Spans: text.Fit(text.Dotted(text.New(on.who(), text.Strong), text.Facts(facts...)), width)}}
+	rows := []term.Row{{Spans: text.Fit(text.Dotted(text.New(on.Name(), text.Strong), text.Facts(facts...)), width)}}
 	if len(on.Approvals) > 1 {
 		var others []string
 		for _, r := range on.Approvals[1:] {

@@ -22,8 +22,8 @@ import (
 )
 
 type view struct {
-	st     *state.State
-	review func(*state.State, *api.Session)
+	st *state.State
+	Views
 
 	items    []api.InboxItem
 	index    int
@@ -52,9 +52,16 @@ type selection struct {
 	seenTo    int
 }
 
-// Open opens the inbox. review opens a session's changes.
-func Open(st *state.State, review func(*state.State, *api.Session)) {
-	st.OpenDialog(&view{st: st, review: review, answered: map[string]bool{}})
+// Views are the other views that an item leads to.
+type Views struct {
+	Review func(*state.State, *api.Session)
+	// Compare and Board take a task's id.
+	Compare, Board func(task string)
+}
+
+// Open opens the inbox.
+func Open(st *state.State, views Views) {
+	st.OpenDialog(&view{st: st, Views: views, answered: map[string]bool{}})
 }
 
 func (v *view) Closed() {}
@@ -69,7 +76,8 @@ func (v *view) sync() {
 		sessions = append(sessions, *s)
 	}
 	queue := slices.DeleteFunc(slices.Clone(v.st.Fleet.Approvals), func(a api.Approval) bool { return v.answered[a.ID] })
-	v.items = slices.DeleteFunc(api.InboxOf(sessions, queue), func(item api.InboxItem) bool { return v.answered[key(item)] })
+	v.items = slices.DeleteFunc(api.InboxOf(sessions, queue, v.st.Fleet.Queue.Tasks),
+		func(item api.InboxItem) bool { return v.answered[key(item)] })
 	if v.on != nil {
 		if i := slices.IndexFunc(v.items, func(item api.InboxItem) bool { return key(item) == key(v.on.InboxItem) }); i >= 0 {
 			if len(v.on.Approvals) != len(v.items[i].Approvals) {
@@ -116,13 +124,6 @@ func (s *selection) request() api.Approval {
 		return api.Approval{}
 	}
 	return s.Approvals[0]
-}
-
-func (s *selection) who() string {
-	if s.Session == "" {
-		return "a script"
-	}
-	return s.Title
 }
 
 // sendEach gives the same answer to each of an item's requests.
@@ -225,12 +226,19 @@ func (v *view) merged() bool {
 	return v.on.Kind == api.LandingItem && s != nil && s.PullRequest.State == api.PullMerged && s.Landing.Status == api.Landed
 }
 
+// failedTask reports whether the selected item is a task that failed, which stays until it is retried or cancelled.
+func (v *view) failedTask() bool { return v.on.Kind == api.FailedItem && v.on.Task != "" }
+
 func (v *view) goThere() {
 	switch s := v.st.Fleet.Sessions[v.on.Session]; {
+	case v.on.Kind == api.CompareItem:
+		v.Compare(v.on.Task)
+	case v.failedTask():
+		v.Board(v.on.Task)
 	case s == nil:
-		v.st.Inform("A script outside any session asks this.")
+		v.st.Inform("No session asks this, so it has no pane.")
 	case aboutChanges(v.on.InboxItem):
-		v.review(v.st, s)
+		v.Review(v.st, s)
 	default:
 		v.st.Show(v.st.Fleet.PaneOf(s.ID), api.Here)
 	}
@@ -243,7 +251,7 @@ func (v *view) decide(e keymap.Event) bool {
 	way := approval.Digit(e)
 	switch {
 	case e.KeyName() == "D" && st.Fleet.Sessions[on.Session] != nil:
-		v.review(st, st.Fleet.Sessions[on.Session])
+		v.Review(st, st.Fleet.Sessions[on.Session])
 	case command == "" && (way == 0 || way > len(r.Accepts)):
 		return false
 	case r.ID == "":
@@ -254,7 +262,7 @@ func (v *view) decide(e keymap.Event) bool {
 	case command == "deny":
 		v.answer(on, api.AnswerRequest{})
 	case command == "deny-with-reason":
-		dialog.Compose(st, "deny "+r.Session, approval.ReasonLabel(r, on.who()), func(_ *dialog.Question, reason string) {
+		dialog.Compose(st, "deny "+r.Session, approval.ReasonLabel(r, on.Name()), func(_ *dialog.Question, reason string) {
 			v.answer(on, api.AnswerRequest{Reason: reason})
 		})
 	case on.form != nil:
@@ -280,7 +288,7 @@ func (v *view) decide(e keymap.Event) bool {
 func (v *view) decideFinished(command string) {
 	on, st := v.on, v.st
 	dismiss := func() {
-		if !aboutChanges(on.InboxItem) {
+		if !aboutChanges(on.InboxItem) && !v.failedTask() {
 			v.answered[key(on.InboxItem)] = true
 			state.Call(st, api.Dismiss, state.Target(on.Session), nil)
 		}
@@ -290,12 +298,12 @@ func (v *view) decideFinished(command string) {
 	case command == "approve" && v.merged():
 		v.answered[key(on.InboxItem)] = true
 		state.Call(st, api.EditSession, api.EditRequest{Target: state.Target(on.Session), Archived: new(true)}, nil)
-	case command == "approve" && aboutChanges(on.InboxItem):
+	case command == "approve" && (aboutChanges(on.InboxItem) || v.failedTask()):
 		v.goThere()
 	case command == "approve":
 		dismiss()
-	case command == "deny-with-reason":
-		dialog.Compose(st, "prompt "+on.Session, "To "+on.who(), func(q *dialog.Question, prompt string) {
+	case command == "deny-with-reason" && on.Session != "" && on.Kind != api.CompareItem:
+		dialog.Compose(st, "prompt "+on.Session, "To "+on.Name(), func(q *dialog.Question, prompt string) {
 			if strings.TrimSpace(prompt) == "" {
 				return
 			}
@@ -327,6 +335,12 @@ func (v *view) Hints() []canvas.Item {
 	switch r := v.on.request(); {
 	case v.merged():
 		items, there = []canvas.Item{key("approve", "archive", 0)}, canvas.KeyHint("Enter", "review", 2)
+	case v.on.Kind == api.CompareItem:
+		there = canvas.KeyHint("Enter", "compare", 0)
+	case v.failedTask():
+		if there = canvas.KeyHint("Enter", "retry or cancel", 0); v.on.Session != "" {
+			items = []canvas.Item{key("deny-with-reason", "reply", 1), canvas.KeyHint("D", "changes", 3)}
+		}
 	case aboutChanges(v.on.InboxItem):
 		items, there = []canvas.Item{key("deny-with-reason", "reply", 1)}, canvas.KeyHint("Enter", "review", 0)
 	case r.ID == "":

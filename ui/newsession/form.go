@@ -26,6 +26,7 @@ const draftKey = "new session"
 
 // form asks how to start a harness. It stays open until the session has started, so that a mistake loses nothing.
 type form struct {
+	dialog.Form
 	st   *state.State
 	base api.CreateRequest
 	// The session belongs to this project, on this host, unless the user chooses another folder or host.
@@ -35,13 +36,10 @@ type form struct {
 	title, branch, model, group *dialog.Field
 	worktree, place, mode       int // the options chosen
 	modes                       []harness.Mode
-	rows                        []formRow
-	at                          int
 
 	draft    string // the key of its prompt among the drafts; empty if it has no prompt
 	setup    string // the end of what its worktree's set-up has printed
 	starting bool
-	problem  string
 }
 
 func newForm(st *state.State, near *api.Session, h api.Harness, host string) *form {
@@ -61,21 +59,21 @@ func newForm(st *state.State, near *api.Session, h api.Harness, host string) *fo
 	f.folder = dialog.NewField(st, folder, "the home folder")
 	f.args = dialog.NewField(st, "", "what would follow "+h.ID+" on a command line")
 	f.prompt = dialog.NewMultilineField(st, "none; Enter starts it")
-	f.rows = []formRow{
-		{label: "Open in", height: 1, options: []string{"new tab", "right", "below", "this pane"}, chosen: &f.place},
-		{label: "Folder", height: 1, field: f.folder},
-		{label: "Worktree", height: 1, options: []string{"no", "yes, on a branch of its own"}, chosen: &f.worktree},
-		{label: "Arguments", height: 1, field: f.args},
+	f.Rows = []dialog.FormRow{
+		{Label: "Open in", Options: []string{"new tab", "right", "below", "this pane"}, Chosen: &f.place},
+		{Label: "Folder", Field: f.folder},
+		{Label: "Worktree", Options: []string{"no", "yes, on a branch of its own"}, Chosen: &f.worktree},
+		{Label: "Arguments", Field: f.args},
 	}
 	if takesPrompt(h) {
-		f.rows = append(f.rows, formRow{label: "Prompt", height: 3, field: f.prompt})
+		f.Rows = append(f.Rows, dialog.FormRow{Label: "Prompt", Height: 3, Field: f.prompt})
 		f.draft = draftKey
 		if text.IsBare(h.ID) {
 			f.draft += " " + h.ID // a shell would run an agent's prompt as a command
 		}
 		f.prompt.Set(st.Drafts[f.draft])
 	}
-	f.at = len(f.rows) - 1
+	f.At = len(f.Rows) - 1
 	f.addDetails(near, h)
 	if f.branch.Text() != "" {
 		f.worktree = 1
@@ -91,16 +89,16 @@ func (f *form) addDetails(near *api.Session, h api.Harness) {
 	}
 	f.title, f.branch = dialog.NewField(st, st.Drafts[f.draft+" title"], ""), dialog.NewField(st, st.Drafts[f.draft+" branch"], "")
 	f.model, f.group = dialog.NewField(st, "", "its usual one"), dialog.NewField(st, group, "none")
-	f.rows = append(f.rows, formRow{label: "Title", height: 1, field: f.title}, formRow{label: "Branch", height: 1, field: f.branch})
+	f.Rows = append(f.Rows, dialog.FormRow{Label: "Title", Field: f.title}, dialog.FormRow{Label: "Branch", Field: f.branch})
 	if !text.IsBare(h.ID) {
-		f.rows = append(f.rows, formRow{label: "Model", height: 1, field: f.model})
+		f.Rows = append(f.Rows, dialog.FormRow{Label: "Model", Field: f.model})
 	}
-	f.rows = append(f.rows, formRow{label: "Group", height: 1, field: f.group})
+	f.Rows = append(f.Rows, dialog.FormRow{Label: "Group", Field: f.group})
 	if len(h.Modes) > 1 {
 		// Without a mode the daemon picks the configured one.
 		f.modes = []harness.Mode{"", harness.Interactive, harness.Headless}
 		options := []string{"usual", "interactive: its own screen", "headless: a chat"}
-		f.rows = append(f.rows, formRow{label: "Mode", height: 1, options: options, chosen: &f.mode})
+		f.Rows = append(f.Rows, dialog.FormRow{Label: "Mode", Options: options, Chosen: &f.mode})
 	}
 }
 
@@ -153,11 +151,8 @@ func (f *form) Closed() {
 	}
 }
 
-func (f *form) step(rows int) { f.at = (f.at + rows + len(f.rows)) % len(f.rows) }
-
 func (f *form) Handle(e keymap.Event) bool {
-	active := f.rows[f.at].field
-	lines := active != nil && strings.Contains(active.Text(), "\n")
+	active := f.Active()
 	switch name := e.KeyName(); {
 	case e.Cancels():
 		f.st.OpenDialog(nil)
@@ -169,17 +164,8 @@ func (f *form) Handle(e keymap.Event) bool {
 		f.start()
 	case name == "Tab" && active == f.folder && f.base.Host == "":
 		f.complete()
-	case name == "Tab" || name == "Down" && !lines:
-		f.step(1)
-	case name == "Shift+Tab" || name == "Up" && !lines:
-		f.step(-1)
-	case active == nil:
-		r := f.rows[f.at]
-		*r.chosen = (*r.chosen + map[string]int{"Space": 1, "Right": 1, "Left": len(r.options) - 1}[name]) % len(r.options)
-	case active.Multiline && (name == "Alt+Enter" || name == "Shift+Enter" || name == "Ctrl+J"):
-		active.Paste("\n")
 	default:
-		active.Handle(e)
+		f.Edit(e)
 		if active == f.branch && active.Text() != "" {
 			f.worktree = 1
 		}
@@ -196,7 +182,7 @@ func (f *form) complete() {
 		st.Update(func() {
 			defer release()
 			if longer == typed {
-				f.step(1)
+				f.Step(1)
 			} else if f.folder.Text() == typed {
 				f.folder.Set(longer)
 			}
@@ -208,7 +194,7 @@ func (f *form) start() {
 	st, req := f.st, f.base
 	args, err := shellquote.Split(f.args.Text())
 	if err != nil {
-		f.problem = "Arguments: " + err.Error()
+		f.Problem = "Arguments: " + err.Error()
 		return
 	}
 	req.Args, req.Worktree, req.Prompt = args, f.worktree == 1, strings.TrimSpace(f.prompt.Text())
@@ -227,7 +213,7 @@ func (f *form) start() {
 	if !st.HasRoom(place) {
 		return
 	}
-	f.starting, f.problem = true, ""
+	f.starting, f.Problem = true, ""
 	for _, part := range []string{"", " title", " branch"} {
 		delete(st.Drafts, f.draft+part)
 	}
@@ -242,7 +228,7 @@ func (f *form) start() {
 		f.starting = err == nil
 		switch {
 		case err != nil && st.Dialog == f:
-			f.problem = err.Error()
+			f.Problem = err.Error()
 		case err != nil:
 			f.Closed()
 			st.ShowError(err)
@@ -257,95 +243,25 @@ func (f *form) start() {
 }
 
 func (f *form) Hints() []canvas.Item {
-	if f.starting {
-		return []canvas.Item{canvas.KeyHint("Esc", "go on working meanwhile", 0)}
-	}
 	var own canvas.Item
-	switch f.rows[f.at].field {
-	case nil:
-		own = canvas.KeyHint("←→", "choose", 1)
-	case f.folder:
+	switch {
+	case f.starting:
+		return []canvas.Item{canvas.KeyHint("Esc", "go on working meanwhile", 0)}
+	case f.Active() == f.folder:
 		own = canvas.KeyHint("Tab", "complete", 1)
-	case f.prompt:
-		own = canvas.KeyHint("Alt+Enter", "new line", 2)
 	}
-	return []canvas.Item{
-		canvas.KeyHint("Enter", "start", 0), canvas.KeyHint("↑↓", "move", 1), own, canvas.KeyHint("Esc", "cancel", 0),
-	}
+	return f.RowHints("start", own)
 }
 
 func (f *form) Draw(c *canvas.Canvas, screen image.Rectangle) {
-	st := f.st
-	width := min(dialog.Width, screen.Dx())
-	var foot []term.Row
-	switch {
+	var progress []term.Row
+	switch width := dialog.FormWidth(screen); {
 	case f.starting && f.worktree == 1:
-		foot = text.Paragraph("◌ Setting up its worktree…", text.Muted, max(1, width-4))
-		foot = append(foot, f.setupRows(max(1, width-4))...)
+		progress = append(text.Paragraph("◌ Setting up its worktree…", text.Muted, width), f.setupRows(width)...)
 	case f.starting:
-		foot = text.Paragraph("◌ Starting…", text.Muted, max(1, width-4))
-	case f.problem != "":
-		foot = text.Paragraph("✗ "+f.problem, st.Theme.Failure, max(1, width-4))
+		progress = text.Paragraph("◌ Starting…", text.Muted, width)
 	}
-	height := 2 + max(1, len(foot))
-	for _, r := range f.rows {
-		height += r.height
-	}
-	box := canvas.Centred(screen, width, height+1)
-	title := "New " + text.Program(&api.Session{Harness: f.base.Harness, Host: f.base.Host}) + " session"
-	inner := canvas.Inset(c.Frame(box, text.New(title, text.Bold(st.Theme.Accent)), nil, st.Theme.Accent), 0, 1, 0, 0)
-	c.BlockMouse(screen, nil) // a stray click must not lose the prompt
-
 	f.suggest()
-	for i, r := range f.rows {
-		// On a low screen the first rows give way, to keep the active one and any message in sight.
-		below := len(foot)
-		for _, later := range f.rows[i : max(f.at, i)+1] {
-			below += later.height
-		}
-		if i < f.at && below > inner.Dy() {
-			continue
-		}
-		if i > f.at && r.height+len(foot) > inner.Dy() {
-			break
-		}
-		area := canvas.Inset(inner, 0, 0, 0, max(0, inner.Dy()-r.height))
-		r.draw(c, st.Theme, area, i == f.at && st.DialogHasKeys() && !f.starting, func() { f.at = i })
-		inner = canvas.Inset(inner, 0, r.height, 0, 0)
-	}
-	c.PutRows(inner, foot)
-}
-
-// formRow is a labelled part of a form: a field, or else options of which one is chosen.
-type formRow struct {
-	label   string
-	height  int
-	field   *dialog.Field
-	options []string
-	chosen  *int
-}
-
-func (r formRow) draw(c *canvas.Canvas, t text.Theme, area image.Rectangle, active bool, activate func()) {
-	const column = 11
-	label := text.New(r.label, text.Muted)
-	if active {
-		label = text.New(r.label, text.Bold(t.Accent))
-	}
-	c.Put(area, label)
-	c.OnClick(area, activate)
-	area = canvas.Inset(area, column, 0, 0, 0)
-	if r.field != nil {
-		r.field.Draw(c, area, active)
-		return
-	}
-	items := make([]canvas.Item, len(r.options))
-	for i, option := range r.options {
-		items[i].Line = text.New("○ "+option, text.Muted)
-		items[i].Click = func() {
-			activate()
-			*r.chosen = i
-		}
-	}
-	items[*r.chosen].Line = text.Words(text.New("●", t.Accent), text.New(r.options[*r.chosen], text.Plain))
-	c.Put(area, c.Bar(area, items))
+	title := "New " + text.Program(&api.Session{Harness: f.base.Harness, Host: f.base.Host}) + " session"
+	f.DrawRows(c, f.st, screen, title, progress)
 }

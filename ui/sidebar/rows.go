@@ -90,6 +90,8 @@ func secondRow(t text.Theme, e entry, kind string, width int) term.Line {
 		line = text.Words(nativeMark(s), muted(text.Program(s)))
 	case s.State == harness.Blocked:
 		line = text.Dotted(text.New("needs you", t.Attention), line)
+	case text.WhyIdle(s) != "":
+		line = text.Dotted(muted(text.WhyIdle(s)), line)
 	case s.State == harness.Errored && s.ExitCode != nil:
 		line = text.Dotted(text.New(fmt.Sprint("exit ", *s.ExitCode), t.Failure), line)
 	case s.State == harness.Errored:

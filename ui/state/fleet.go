@@ -18,6 +18,7 @@ type Fleet struct {
 	Order     []string
 	Approvals []api.Approval
 	Hosts     []api.Host
+	Queue     api.TaskQueue
 }
 
 // apply takes an update, and returns the sessions that it archives or deletes.
@@ -32,7 +33,7 @@ func (f *Fleet) apply(u api.Update, whole bool) (gone []string) {
 		f.Sessions[s.ID] = &s
 	}
 	if whole {
-		f.Approvals, f.Hosts = nil, nil
+		f.Approvals, f.Hosts, f.Queue = nil, nil, api.TaskQueue{}
 		u.Order = cmp.Or(u.Order, new([]string))
 	}
 	if u.Order != nil {
@@ -54,6 +55,9 @@ func (f *Fleet) apply(u api.Update, whole bool) (gone []string) {
 	}
 	if u.Hosts != nil {
 		f.Hosts = *u.Hosts
+	}
+	if u.Tasks != nil {
+		f.Queue = *u.Tasks
 	}
 	return gone
 }

@@ -113,7 +113,7 @@ func (l Line) facts(st *state.State) (items []canvas.Item) {
 		)
 	}
 	all := st.Fleet.Totals()
-	items = append(items, canvas.Button(summary(all, s), "focus-list", 7))
+	items = append(items, canvas.Button(queueSummary(st.Fleet.Queue), "tasks", 6), canvas.Button(summary(all, s), "focus-list", 7))
 	if all.Blocked > 0 {
 		needs := "need you"
 		if all.Blocked == 1 {
@@ -141,6 +141,23 @@ func summary(all state.Totals, s *api.Session) term.Line {
 		count = "│ " + count
 	}
 	return text.Facts(count, spent)
+}
+
+// queueSummary counts the tasks that are still open.
+func queueSummary(q api.TaskQueue) term.Line {
+	open := 0
+	for _, t := range q.Tasks {
+		if !t.State.Closed() {
+			open++
+		}
+	}
+	switch {
+	case open == 0:
+		return nil
+	case q.Paused:
+		return text.Facts(text.Plural(open, "task") + ", paused")
+	}
+	return text.Facts(text.Plural(open, "task"))
 }
 
 // gate says who stops a session's risky writes.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"construct/harness"
 	"construct/harness/catalog"
@@ -17,6 +18,9 @@ func IsBare(id string) bool {
 	a := catalog.Find(id)
 	return a != nil && (a.Kind == harness.KindShell || a.Kind == harness.KindProgram)
 }
+
+// IsGroup reports whether a session passes each prompt to several agents.
+func IsGroup(s *api.Session) bool { return s.Harness == catalog.OfKind(harness.KindGroup).ID }
 
 // RunsProgram reports whether a session is busy with a program that is no agent, such as an editor or a build.
 func RunsProgram(s *api.Session) bool {
@@ -73,5 +77,25 @@ func StateWords(s *api.Session) string {
 	if RunsProgram(s) {
 		return "running"
 	}
+	if why := WhyIdle(s); why != "" {
+		return why
+	}
 	return api.StateWords(s.State)
+}
+
+// WhyIdle says what keeps an idle agent from working, or that it is asleep. It is empty for any other session.
+func WhyIdle(s *api.Session) string {
+	switch {
+	case s.State != harness.Idle:
+		return ""
+	case s.Capped != "":
+		return "at its cap"
+	case s.Cause == harness.CauseQuota && s.ResetsAt.After(time.Now()):
+		return "no quota until " + api.Clock(s.ResetsAt)
+	case s.Cause == harness.CauseQuota:
+		return "out of quota"
+	case s.Asleep:
+		return "asleep"
+	}
+	return ""
 }

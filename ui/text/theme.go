@@ -111,6 +111,13 @@ func (t Theme) Mark(s *api.Session) term.Line {
 	if RunsProgram(s) {
 		return t.Running()
 	}
+	switch {
+	case s.State != harness.Idle:
+	case s.Capped != "" || s.Cause == harness.CauseQuota:
+		return New("$", t.Attention)
+	case s.Asleep:
+		return New("z", Muted)
+	}
 	return t.Glyph(s.State)
 }
 

@@ -89,13 +89,12 @@ func (g *group) ensureMembers(ctx context.Context) (members []api.Session, err e
 }
 
 func (g *group) start(ctx context.Context, arg string) (api.Session, error) {
-	name, model, _ := strings.Cut(arg, ":")
 	// A member that cannot write reads the user's own checkout, with the work that is not committed yet.
 	worktree := !g.spec.Scope.ReadOnly && git.Locate(g.spec.Cwd).GitDir != ""
 	return client.Call(ctx, g.client, api.CreateSession, api.CreateRequest{
-		Harness: name, Model: model, Title: arg, Mode: harness.Headless, Cwd: g.spec.Cwd, Inherit: g.spec.Env,
+		Title: arg, Cwd: g.spec.Cwd, Inherit: g.spec.Env,
 		Worktree: worktree, Scope: g.spec.Scope, Gate: g.spec.Gate, AllowAll: g.spec.AllowAll,
-	})
+	}.ForMember(arg))
 }
 
 // Turn asks every member and waits for them all. It fails if any does, and still shows the others' answers.

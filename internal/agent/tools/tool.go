@@ -61,7 +61,7 @@ func (r Result) Within(limit int) string {
 
 // All returns every tool.
 func All() []Tool {
-	return slices.Concat(contextTools(), readingTools(), sessionTools(), turnTools(), reviewTools(), loopTools(),
+	return slices.Concat(contextTools(), readingTools(), sessionTools(), turnTools(), reviewTools(), loopTools(), taskTools(),
 		roomTools(), browserTools())
 }
 

@@ -150,11 +150,21 @@ func newID(n int) string { return strings.ToLower(rand.Text()[:n]) }
 
 // Ask puts a session's request in the queue, and waits for the decision. If ctx ends, the request is withdrawn.
 func (q *Service) Ask(ctx context.Context, session string, in harness.Request) (harness.Decision, error) {
+	return q.ask(ctx, session, storedRequest{Request: in})
+}
+
+// AskOwn is Ask for a request of construct's own. It may be about a session, which it does not block.
+func (q *Service) AskOwn(ctx context.Context, about string, in harness.Request) (harness.Decision, error) {
+	in.PersonOnly = true
+	return q.ask(ctx, "", storedRequest{Request: in, Own: true, About: about})
+}
+
+func (q *Service) ask(ctx context.Context, session string, in storedRequest) (harness.Decision, error) {
 	if len(in.Input) > 0 && !json.Valid(in.Input) {
 		in.Input = harness.Unmapped(in.Input).Raw
 	}
-	in.Key = cmp.Or(in.Key, newID(16))
-	r := q.newRequest(session, storedRequest{newID(6), time.Now(), in})
+	in.ID, in.CreatedAt, in.Key = newID(6), time.Now(), cmp.Or(in.Key, newID(16))
+	r := q.newRequest(session, in)
 	q.mu.Lock()
 	a := q.asker(session)
 	r, err := q.add(a, r)

@@ -35,6 +35,8 @@ type storedRequest struct {
 	ID        string    `json:"id"`
 	CreatedAt time.Time `json:"created_at"`
 	harness.Request
+	Own   bool   `json:"own,omitempty"` // see api.Approval
+	About string `json:"about,omitempty"`
 }
 
 type storedDecision struct {
@@ -175,7 +177,7 @@ func (a *asker) waiting() (list []api.Approval) {
 				ID: r.ID, Session: a.session, Kind: r.Kind, Command: r.Command, Paths: r.Paths, Tool: r.Tool,
 				Summary: r.Summary, Input: r.Input, CreatedAt: r.CreatedAt, Detail: r.Detail, InPane: r.InPane,
 				Questions: r.Questions, Plan: r.Plan, Accepts: r.Accepts,
-				Call: r.judged.Call, Warnings: r.judged.Warnings, Proposed: r.judged.Proposed,
+				Call: r.judged.Call, Warnings: r.judged.Warnings, Proposed: r.judged.Proposed, Own: r.Own, About: r.About,
 			})
 		}
 	}

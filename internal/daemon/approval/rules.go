@@ -12,7 +12,7 @@ import (
 // Check applies the deny and ask rules to a call that a CLI would run without asking. A denial is recorded like that
 // of a request.
 func (q *Service) Check(session string, in harness.Request) harness.Ruling {
-	r := q.newRequest(session, storedRequest{newID(6), time.Now(), in})
+	r := q.newRequest(session, storedRequest{ID: newID(6), CreatedAt: time.Now(), Request: in})
 	switch r.judged.Effect {
 	case harness.Deny:
 		q.mu.Lock()

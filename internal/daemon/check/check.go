@@ -12,8 +12,8 @@ import (
 	"construct/harness"
 	"construct/internal/api"
 	"construct/internal/daemon/access"
-	"construct/internal/daemon/handoff"
 	"construct/internal/daemon/problem"
+	"construct/internal/daemon/prompts"
 	"construct/internal/daemon/scripts"
 	"construct/internal/daemon/session"
 	"construct/internal/daemon/sidecar"
@@ -29,7 +29,7 @@ const (
 
 // Sessions is what this service needs of the session service.
 type Sessions interface {
-	handoff.Sessions
+	prompts.Sessions
 	Get(ref string) (api.Session, error)
 	Permit(by access.Caller, ref string) (api.Session, error)
 	Env(id string) harness.Env
@@ -254,8 +254,8 @@ func (s *Service) Run(ctx context.Context, by access.Caller, in api.CheckRequest
 		return api.CheckResult{}, api.Errorf(api.Invalid, "a failure can be handed back from 0 to %d times", MaxFixes)
 	case in.Fix > 0 && by.Session == owner.ID:
 		return api.CheckResult{}, api.Errorf(api.Invalid, "a session cannot hand a failure to itself")
-	case in.Fix > 0 && handoff.Possible(owner) != nil:
-		return api.CheckResult{}, handoff.Possible(owner)
+	case in.Fix > 0 && prompts.Possible(owner) != nil:
+		return api.CheckResult{}, prompts.Possible(owner)
 	}
 	for fixes := 0; ; fixes++ {
 		result, err := s.await(ctx, owner.ID, in.Inherit)
@@ -355,6 +355,6 @@ func (s *Service) hand(
 	}
 	prompt := fmt.Sprintf("The project's check failed on your work (%s). Find the cause and fix it; do not weaken the "+
 		"check.\n\nThe command:\n%s\n\nThe end of its output:\n%s",
-		failed.Error, handoff.Fenced(failed.Command), handoff.Output(failed.Output))
-	return handoff.Send(ctx, s.Sessions, by, owner, prompt, env)
+		failed.Error, prompts.Fenced(failed.Command), prompts.Output(failed.Output))
+	return prompts.Send(ctx, s.Sessions, by, owner, prompt, env)
 }

@@ -21,6 +21,7 @@ const (
 	Approvals
 	Layout
 	Hosts
+	Tasks
 	partCount
 )
 

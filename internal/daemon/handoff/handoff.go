@@ -1,67 +1,68 @@
-// Package handoff gives an agent a prompt that construct has written: review comments, a failed check or a conflict.
+// Package handoff continues a session's work with another harness or account. The new agent starts from a brief that is
+// made of what construct has stored, so the old one need not be able to answer.
 package handoff
 
 import (
 	"context"
-	"regexp"
-	"strings"
-
-	"github.com/charmbracelet/x/ansi"
+	"slices"
 
 	"construct/harness"
 	"construct/internal/api"
 	"construct/internal/daemon/access"
-	"construct/internal/daemon/launch"
 	"construct/internal/daemon/session"
-	"construct/term"
 )
 
-// Sessions is what Send needs of the session service.
+// Sessions is what this service needs of the session service.
 type Sessions interface {
-	Send(context.Context, access.Caller, api.SendRequest) (api.Sent, error)
-	Restart(context.Context, access.Caller, api.RestartRequest) (api.Session, error)
+	Get(ref string) (api.Session, error)
+	Events(context.Context, access.Caller, api.EventsRequest, func(harness.Event) error) error
+	PlanHandOff(api.HandOffRequest) (session.Planned, error)
+	HandOff(context.Context, access.Caller, api.HandOffRequest, func(api.Session) (string, error)) (api.Session, error)
 }
 
-// Possible says why a session cannot be handed anything, if it cannot.
-func Possible(s api.Session) error {
-	if !session.RunsAgent(s) {
-		return api.Errorf(api.Failure, "session %s runs no agent to hand this to", s.ID)
-	}
-	return nil
+// Service hands work off. It has no state.
+type Service struct {
+	Sessions Sessions
+	Diff     func(context.Context, access.Caller, api.DiffRequest) (api.Diff, error)
 }
 
-// Send submits a prompt through the guarded send. An agent that has ended is resumed first.
-func Send(
-	ctx context.Context, all Sessions, by access.Caller, to api.Session, text string, env []string,
-) (api.Sent, error) {
-	if err := Possible(to); err != nil {
-		return api.Sent{}, err
+// Account returns the account that a hand-off would go on with.
+func (s *Service) Account(in api.HandOffRequest) (string, error) {
+	p, err := s.Sessions.PlanHandOff(in)
+	return p.Account, err
+}
+
+// HandOff returns the new session.
+func (s *Service) HandOff(ctx context.Context, by access.Caller, in api.HandOffRequest) (api.Session, error) {
+	if len(in.Note) > MaxNote {
+		return api.Session{}, api.Errorf(api.TooLarge, "the note is over the limit of %d KiB", MaxNote>>10)
 	}
-	target := api.Target{Session: to.ID}
-	// A headless conversation resumes by itself, and a plain program would only run its first prompt again.
-	if to.State.Ended() && to.Mode == harness.Interactive && launch.Adapter(to.Harness).Kind == harness.KindAgent {
-		if _, err := all.Restart(ctx, by, api.RestartRequest{Target: target, Inherit: env}); err != nil {
-			return api.Sent{}, err
+	return s.Sessions.HandOff(ctx, by, in, func(from api.Session) (string, error) {
+		ctx := context.WithoutCancel(ctx) // the old session has been stopped
+		b := brief{from: from, note: in.Note}
+		for _, earlier := range s.chain(from) {
+			b.skipPrompt = earlier.HandedFrom != "" && b.task != ""
+			err := s.Sessions.Events(ctx, by, api.EventsRequest{Target: api.Target{Session: earlier.ID}}, b.add)
+			if err != nil {
+				return "", err
+			}
 		}
-	}
-	return all.Send(ctx, by, api.SendRequest{Target: target, Text: term.VisibleLines(text), AgentOnly: true, Inherit: env})
+		diff, err := s.Diff(ctx, by, api.DiffRequest{Target: api.Target{Session: from.ID}, Brief: true, NoPatch: true})
+		if err == nil { // outside a repository there is none
+			b.diff = &diff
+		}
+		return b.String(), nil
+	})
 }
 
-// Fenced returns text as a Markdown block that nothing in the text can close.
-func Fenced(text string) string {
-	fence := "```"
-	for _, run := range regexp.MustCompile("`{3,}").FindAllString(text, -1) {
-		fence = strings.Repeat("`", max(len(fence), len(run)+1))
+// chain returns the sessions that have had this work, the first first.
+func (s *Service) chain(last api.Session) []api.Session {
+	all := []api.Session{last}
+	for {
+		earlier, err := s.Sessions.Get(all[0].HandedFrom)
+		if err != nil {
+			return all
+		}
+		all = slices.Insert(all, 0, earlier)
 	}
-	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
-}
-
-// Output returns the end of a command's output, without colours, as a block for a prompt.
-func Output(text string) string {
-	const most = 16 << 10
-	text = strings.ReplaceAll(ansi.Strip(text), "\r\n", "\n")
-	if len(text) > most {
-		text = "[…]" + strings.ToValidUTF8(text[len(text)-most:], "")
-	}
-	return Fenced(text)
 }

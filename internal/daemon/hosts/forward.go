@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"construct/harness"
 	"construct/internal/api"
@@ -20,7 +21,10 @@ type Route struct {
 
 // Route looks at whom a call addresses. It returns nil for a local one.
 func (hs *Hosts) Route(op api.Spec, body json.RawMessage) (*Route, error) {
-	var address struct{ Host, Session, ID string }
+	var address struct {
+		Host, Session, ID string
+		After             json.RawMessage
+	}
 	if op.Travel == api.Local || json.Unmarshal(body, &address) != nil {
 		return nil, nil
 	}
@@ -48,6 +52,12 @@ func (hs *Hosts) Route(op api.Spec, body json.RawMessage) (*Route, error) {
 		if fields[name] != nil {
 			fields[name], _ = json.Marshal(value) // a string always encodes
 		}
+	}
+	if after := []string(nil); json.Unmarshal(address.After, &after) == nil && after != nil { // the tasks before a task
+		for i, ref := range after {
+			after[i] = strings.TrimPrefix(ref, h.name+":")
+		}
+		fields["after"], _ = json.Marshal(after) // strings always encode
 	}
 	body, err := json.Marshal(fields)
 	return &Route{h, op.Name, body}, err
@@ -128,9 +138,28 @@ func qualify(host string, v any) {
 	switch v := v.(type) {
 	case *api.Session:
 		v.Host = host
-		prefix(&v.ID, &v.Parent, &v.ForkedFrom)
+		prefix(&v.ID, &v.Parent, &v.ForkedFrom, &v.Task, &v.HandedFrom, &v.HandedTo)
 	case *api.Approval:
-		prefix(&v.ID, &v.Session)
+		prefix(&v.ID, &v.Session, &v.About)
+	case *api.Task:
+		v.Host = host
+		prefix(&v.ID, &v.HeldBy, &v.AddedBy)
+		qualifyAll(host, v.After)
+		qualifyAll(host, v.Sessions)
+	case *api.AddedTask:
+		qualify(host, &v.Task)
+	case *api.Imported:
+		qualifyAll(host, v.Added)
+	case *api.Comparison:
+		for i := range v.Candidates {
+			qualify(host, &v.Candidates[i].Session)
+		}
+	case *api.Digest:
+		for _, section := range v.Sections() {
+			for i := range section.Items {
+				prefix(&section.Items[i].Session, &section.Items[i].Task)
+			}
+		}
 	case *api.Signal:
 		prefix(&v.Session)
 		if v.Kind == api.ProblemSignal {
@@ -176,6 +205,9 @@ func qualified(host string, u api.Update) api.Update {
 	}
 	if u.Approvals != nil {
 		qualifyAll(host, *u.Approvals)
+	}
+	if u.Tasks != nil {
+		qualifyAll(host, u.Tasks.Tasks)
 	}
 	return u
 }

@@ -24,6 +24,7 @@ type mirror struct {
 	sessions  map[string]mirrored
 	order     []string
 	approvals []api.Approval
+	tasks     []api.Task
 }
 
 type mirrored struct {
@@ -43,7 +44,7 @@ func (ms *Mirrors) disconnect(h api.Host) {
 		return
 	}
 	m.Host, m.approvals = h, nil
-	revision := ms.feed.Touch(feed.Hosts, feed.Approvals)
+	revision := ms.feed.Touch(feed.Hosts, feed.Approvals, feed.Tasks)
 	for id, s := range m.sessions {
 		if !s.State.Ended() {
 			s.State, s.Detail, s.revision = harness.Unknown, "the link to "+h.Name+" is down", revision
@@ -57,7 +58,7 @@ func (ms *Mirrors) drop(name string) {
 	ms.mu.Lock()
 	defer ms.mu.Unlock()
 	delete(ms.named, name)
-	ms.feed.Touch(feed.Hosts, feed.Order, feed.Approvals)
+	ms.feed.Touch(feed.Hosts, feed.Order, feed.Approvals, feed.Tasks)
 }
 
 // apply takes in an update from a host, which is therefore connected.
@@ -86,6 +87,10 @@ func (ms *Mirrors) apply(host string, u api.Update) {
 			m.approvals[i].Kind = cmp.Or(a.Kind, harness.ToolRequest) // an older release sends none
 		}
 		ms.feed.Touch(feed.Approvals)
+	}
+	if u.Tasks != nil {
+		m.tasks = u.Tasks.Tasks
+		ms.feed.Touch(feed.Tasks)
 	}
 }
 
@@ -133,10 +138,28 @@ func (ms *Mirrors) WithApprovals(queue []api.Approval) []api.Approval {
 	return queue
 }
 
-// Fill is the hosts' feed.Source. It comes after those of the local sessions and approvals, and adds to them.
+// WithTasks adds the other hosts' tasks to a queue.
+func (ms *Mirrors) WithTasks(queue api.TaskQueue) api.TaskQueue {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	for _, m := range ms.sorted() {
+		for _, t := range m.tasks {
+			if !m.Connected && !t.State.Closed() {
+				t.Detail = "as last seen; the link to " + m.Name + " is down"
+			}
+			queue.Tasks = append(queue.Tasks, t)
+		}
+	}
+	return queue
+}
+
+// Fill is the hosts' feed.Source. It comes after those of the local sessions, tasks and approvals, and adds to them.
 func (ms *Mirrors) Fill(u *api.Update, c feed.Changes) {
 	if u.Approvals != nil {
 		*u.Approvals = ms.WithApprovals(*u.Approvals)
+	}
+	if u.Tasks != nil {
+		*u.Tasks = ms.WithTasks(*u.Tasks)
 	}
 	if c.Has(feed.Hosts) {
 		u.Hosts = new(ms.Links())

@@ -10,8 +10,9 @@ import (
 
 	"construct/internal/api"
 	"construct/internal/daemon/access"
-	"construct/internal/daemon/handoff"
+	"construct/internal/daemon/prompts"
 	"construct/internal/daemon/scripts"
+	"construct/internal/daemon/session"
 	"construct/internal/sys/git"
 )
 
@@ -29,7 +30,7 @@ func (s *Service) process(id string, e entry, env []string) {
 		env = s.Sessions.Env(id)
 	}
 	owner, release, err := s.Sessions.Reserve(id, "landing")
-	if err != nil && inTurn(owner) {
+	if err != nil && session.InTurn(owner) {
 		return // it is tried again when the turn has ended
 	}
 	outcome := record{Landing: s.records.Get(id).Landing}
@@ -46,7 +47,7 @@ func (s *Service) process(id string, e entry, env []string) {
 	if now, err := s.Sessions.Get(id); err == nil && now.Worktree != nil {
 		outcome.Snapshot, _ = s.Files.Snapshot(s.ctx, now) // without one, the next that is taken stands in
 	}
-	if handoff.Possible(owner) != nil {
+	if prompts.Possible(owner) != nil {
 		outcome.Return = ""
 	}
 	outcome.At = time.Now()
@@ -140,7 +141,7 @@ func failure(target string, err error) record {
 		r.Detail = fmt.Sprintf("it conflicts with %s in %s", target, strings.Join(conflict.Files, ", "))
 		r.Return = fmt.Sprintf("Your work could not land: it conflicts with the branch %s in these files:\n%s\n\n"+
 			"Commit what you have, merge %[1]s into your branch, and resolve the conflicts so that both sides' changes "+
-			"keep working. The user will land it again.", target, handoff.Fenced(strings.Join(conflict.Files, "\n")))
+			"keep working. The user will land it again.", target, prompts.Fenced(strings.Join(conflict.Files, "\n")))
 	}
 	if failed, ok := errors.AsType[*checkError](err); ok {
 		r.Status, r.Output = api.LandingFailed, failed.output
@@ -148,7 +149,7 @@ func failure(target string, err error) record {
 		r.Return = fmt.Sprintf("Your work could not land: merged with the branch %s as that is now, it fails the "+
 			"project's check (%v). Commit what you have, merge %[1]s into your branch, and fix the cause; do not weaken "+
 			"the check. The user will land it again.\n\nThe command:\n%[3]s\n\nThe end of its output:\n%[4]s",
-			target, failed.cause, handoff.Fenced(failed.command), handoff.Output(failed.output))
+			target, failed.cause, prompts.Fenced(failed.command), prompts.Output(failed.output))
 	}
 	return r
 }
@@ -161,7 +162,7 @@ func (s *Service) giveBack(id string, env []string) {
 	prompt := s.records.Get(id).Return
 	owner, err := s.Sessions.Get(id)
 	if err == nil {
-		_, err = handoff.Send(ctx, s.Sessions, access.Caller{}, owner, prompt, env)
+		_, err = prompts.Send(ctx, s.Sessions, access.Caller{}, owner, prompt, env)
 	}
 	if err != nil && s.ctx.Err() != nil {
 		return

@@ -8,7 +8,7 @@ import (
 
 	"construct/internal/api"
 	"construct/internal/daemon/access"
-	"construct/internal/daemon/handoff"
+	"construct/internal/daemon/prompts"
 	"construct/internal/daemon/session"
 	"construct/internal/sys/git"
 	"construct/term"
@@ -34,7 +34,7 @@ func (s *Service) Preview(ctx context.Context, _ access.Caller, in api.PreviewRe
 		p.Problem = err.Error()
 	case c.Withheld.Check != "":
 		p.Check, p.Problem = "", c.ErrUntrusted().Error()
-	case inTurn(owner):
+	case session.InTurn(owner):
 		p.Problem = "the agent is still working"
 	}
 	s.noteLanded(ctx, owner, work)
@@ -154,7 +154,7 @@ func summary(files []api.FileDiff) string {
 func (s *Service) HandConflict(ctx context.Context, by access.Caller, in api.HandRequest) (api.Sent, error) {
 	owner, err := s.withWorktree(by, in.Session)
 	if err == nil {
-		err = handoff.Possible(owner)
+		err = prompts.Possible(owner)
 	}
 	if err != nil {
 		return api.Sent{}, err
@@ -167,8 +167,8 @@ func (s *Service) HandConflict(ctx context.Context, by access.Caller, in api.Han
 	prompt := fmt.Sprintf("Your work conflicts with the branch %s. It has been committed, and a merge of %[1]s has been "+
 		"started in your worktree. These files have conflicts:\n%s\n\nResolve them so that both sides' changes keep "+
 		"working, `git add` them, and finish the merge with `git commit --no-edit`.",
-		owner.Worktree.Target, handoff.Fenced(strings.Join(conflicts, "\n")))
-	return handoff.Send(ctx, s.Sessions, by, owner, prompt, in.Inherit)
+		owner.Worktree.Target, prompts.Fenced(strings.Join(conflicts, "\n")))
+	return prompts.Send(ctx, s.Sessions, by, owner, prompt, in.Inherit)
 }
 
 func (s *Service) beginMerge(ctx context.Context, owner api.Session, env []string) (conflicts []string, err error) {

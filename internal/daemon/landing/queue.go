@@ -15,8 +15,8 @@ import (
 	"construct/internal/api"
 	"construct/internal/cond"
 	"construct/internal/daemon/access"
-	"construct/internal/daemon/handoff"
 	"construct/internal/daemon/problem"
+	"construct/internal/daemon/prompts"
 	"construct/internal/daemon/scripts"
 	"construct/internal/daemon/session"
 	"construct/internal/daemon/sidecar"
@@ -26,7 +26,7 @@ import (
 
 // Sessions is what this service needs of the session service.
 type Sessions interface {
-	handoff.Sessions
+	prompts.Sessions
 	Get(ref string) (api.Session, error)
 	Permit(by access.Caller, ref string) (api.Session, error)
 	Env(id string) harness.Env
@@ -153,10 +153,6 @@ func (s *Service) Start() {
 // Flush returns once every change is on the disk.
 func (s *Service) Flush() error { return s.records.Flush() }
 
-func inTurn(s api.Session) bool {
-	return session.RunsAgent(s) && (s.State == harness.Working || s.State == harness.Blocked || s.State == harness.Starting)
-}
-
 // dispatch starts the oldest entry of each idle queue. An agent that is in a turn is passed over until that ends.
 func (s *Service) dispatch() {
 	type waiting struct {
@@ -173,7 +169,7 @@ func (s *Service) dispatch() {
 	}
 	slices.SortFunc(all, func(a, b waiting) int { return a.QueuedAt.Compare(b.QueuedAt) })
 	for _, w := range all {
-		if owner, err := s.Sessions.Get(w.id); err != nil || s.busy[w.Queue] || inTurn(owner) {
+		if owner, err := s.Sessions.Get(w.id); err != nil || s.busy[w.Queue] || session.InTurn(owner) {
 			continue
 		}
 		s.busy[w.Queue] = true
@@ -198,7 +194,7 @@ func (s *Service) Land(ctx context.Context, by access.Caller, in api.LandRequest
 		return api.LandResult{}, err
 	}
 	own := by.Agent && by.Session == owner.ID // it lands once its turn has ended
-	if !own && inTurn(owner) && owner.State != harness.Starting {
+	if !own && session.InTurn(owner) && owner.State != harness.Starting {
 		return api.LandResult{}, api.Errorf(api.Failure,
 			"session %s is still working; wait for it, or stop it, and land again", owner.ID)
 	}

@@ -5,7 +5,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strings"
 
 	"construct/harness"
 	"construct/harness/catalog"
@@ -39,14 +38,7 @@ func location(a *harness.Adapter, inherited harness.Env) (entries []string) {
 
 // Environ returns the inherited environment, cleaned, under the profile's values and the session's own.
 func (r Recipe) Environ(c *config.Config, a *harness.Adapter, inherited harness.Env) (harness.Env, error) {
-	env := clean(inherited).Merge("TERM=xterm-256color", "COLORTERM=truecolor")
-	for _, entry := range r.Location {
-		name, value, _ := strings.Cut(entry, "=")
-		env = env.Without(name)
-		if value != "" {
-			env = append(env, entry)
-		}
-	}
+	env := r.located(clean(inherited).Merge("TERM=xterm-256color", "COLORTERM=truecolor"))
 	if a.Environ != nil {
 		env = a.Environ(env, inherited)
 	}

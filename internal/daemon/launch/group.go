@@ -3,7 +3,6 @@ package launch
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"construct/harness"
 	"construct/internal/api"
@@ -19,10 +18,7 @@ func (p Plan) checkMembers(c *config.Config, env harness.Env) error {
 		return err
 	}
 	for _, arg := range p.Args {
-		name, _, _ := strings.Cut(arg, ":")
-		req := api.CreateRequest{
-			Harness: name, Mode: harness.Headless, Cwd: p.Cwd, Scope: p.Scope, Gate: p.Gate, AllowAll: p.AllowAll,
-		}
+		req := api.CreateRequest{Cwd: p.Cwd, Scope: p.Scope, Gate: p.Gate, AllowAll: p.AllowAll}.ForMember(arg)
 		var plan Plan
 		_, err := Resolve(c, &req)
 		if err == nil {

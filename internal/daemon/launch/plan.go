@@ -105,6 +105,12 @@ func checkRequest(req api.CreateRequest) error {
 			return api.Errorf(api.Invalid, "%q does not set a variable; write NAME=VALUE", entry)
 		}
 	}
+	if m := req.ApprovalMode; m != "" && !slices.Contains(api.ApprovalModes, m) {
+		return api.Errorf(api.Invalid, "%q is not an approval mode; choose manual, auto-review or always-approve", m)
+	}
+	if err := req.Check(); err != nil {
+		return err
+	}
 	if req.Autonomy < 0 || req.Autonomy > 2 {
 		return api.Errorf(api.Invalid, "autonomy is 0, 1 or 2, not %d", req.Autonomy)
 	}

@@ -16,8 +16,8 @@ import (
 
 	"construct/harness"
 	"construct/internal/api"
-	"construct/internal/daemon/handoff"
 	"construct/internal/daemon/launch"
+	"construct/internal/daemon/prompts"
 )
 
 const ghTime = 2 * time.Minute
@@ -150,14 +150,14 @@ func (d details) feedback(comments []lineComment) (all []feedback) {
 	}
 	for _, r := range slices.Concat(d.Reviews, d.Comments) {
 		if strings.TrimSpace(r.Body) != "" {
-			all = append(all, feedback{"remark " + r.ID, fmt.Sprintf("## From %s\n%s", r.Author.Login, handoff.Fenced(r.Body))})
+			all = append(all, feedback{"remark " + r.ID, fmt.Sprintf("## From %s\n%s", r.Author.Login, prompts.Fenced(r.Body))})
 		}
 	}
 	for _, c := range comments {
 		last := cmp.Or(c.Line, c.OriginalLine)
 		place := api.Comment{Path: c.Path, Line: cmp.Or(c.StartLine, last), EndLine: last}.Place()
 		all = append(all, feedback{fmt.Sprint("line ", c.ID), fmt.Sprintf("## %s, from %s\n%s\n%s",
-			place, c.User.Login, handoff.Fenced(c.DiffHunk), handoff.Fenced(c.Body))})
+			place, c.User.Login, prompts.Fenced(c.DiffHunk), prompts.Fenced(c.Body))})
 	}
 	return all
 }

@@ -14,8 +14,8 @@ import (
 	"construct/internal/cond"
 	"construct/internal/config"
 	"construct/internal/daemon/access"
-	"construct/internal/daemon/handoff"
 	"construct/internal/daemon/problem"
+	"construct/internal/daemon/prompts"
 	"construct/internal/daemon/session"
 	"construct/internal/daemon/sidecar"
 	"construct/internal/sys/git"
@@ -27,7 +27,7 @@ const pollEvery = time.Minute
 
 // Sessions is what this service needs of the session service.
 type Sessions interface {
-	handoff.Sessions
+	prompts.Sessions
 	Get(ref string) (api.Session, error)
 	Env(id string) harness.Env
 	Reserve(id, action string) (_ api.Session, release func(), err error)
@@ -254,7 +254,7 @@ func (s *Service) Hand(ctx context.Context, by access.Caller, in api.HandRequest
 	for _, f := range fresh {
 		parts = append(parts, f.text)
 	}
-	sent, err := handoff.Send(context.WithoutCancel(ctx), s.Sessions, by, owner, strings.Join(parts, "\n\n"), in.Inherit)
+	sent, err := prompts.Send(context.WithoutCancel(ctx), s.Sessions, by, owner, strings.Join(parts, "\n\n"), in.Inherit)
 	if err == nil {
 		s.records.Note(owner.ID, func(r *record) {
 			r.Feedback = 0

@@ -12,8 +12,8 @@ import (
 	"construct/harness"
 	"construct/internal/api"
 	"construct/internal/daemon/access"
-	"construct/internal/daemon/handoff"
 	"construct/internal/daemon/launch"
+	"construct/internal/daemon/prompts"
 	"construct/internal/sys/git"
 )
 
@@ -224,7 +224,7 @@ func (s *Service) Send(ctx context.Context, by access.Caller, in api.HandRequest
 	if root == git.Resolve(owner.Cwd) {
 		root = ""
 	}
-	sent, err := handoff.Send(context.WithoutCancel(ctx), s.Sessions, by, owner, commentsPrompt(placed, root), in.Inherit)
+	sent, err := prompts.Send(context.WithoutCancel(ctx), s.Sessions, by, owner, commentsPrompt(placed, root), in.Inherit)
 	if err != nil {
 		return sent, err
 	}
@@ -258,7 +258,7 @@ func commentsPrompt(comments []api.Comment, root string) string {
 			text.WriteString(" (this has changed since the comment was written)")
 		}
 		if len(c.Quote) > 0 {
-			text.WriteString("\n" + handoff.Fenced(strings.Join(c.Quote, "\n")))
+			text.WriteString("\n" + prompts.Fenced(strings.Join(c.Quote, "\n")))
 		}
 		text.WriteString("\n" + strings.TrimSpace(c.Text) + "\n")
 	}

@@ -14,8 +14,8 @@ import (
 	"construct/internal/cond"
 	"construct/internal/config"
 	"construct/internal/daemon/access"
-	"construct/internal/daemon/handoff"
 	"construct/internal/daemon/problem"
+	"construct/internal/daemon/prompts"
 	"construct/internal/daemon/session"
 	"construct/internal/daemon/sidecar"
 	"construct/internal/sys/git"
@@ -24,7 +24,7 @@ import (
 
 // Sessions is what this service needs of the session service.
 type Sessions interface {
-	handoff.Sessions
+	prompts.Sessions
 	Get(ref string) (api.Session, error)
 	List(archived bool) []api.Session
 	Create(context.Context, access.Caller, api.CreateRequest) (api.Session, error)

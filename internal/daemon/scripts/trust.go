@@ -31,6 +31,10 @@ type Options struct {
 	Config   *config.Live
 	Problems *problem.List
 	Session  func(ref string) (api.Session, error)
+	// WorktreeOwner returns the session that has the worktree whose folder has this name.
+	WorktreeOwner func(name string) (api.Session, bool)
+	// Trusted is called when the user has agreed to a repository's commands.
+	Trusted func()
 	// Ask puts a request in the approval queue, and waits for the answer.
 	Ask func(context.Context, harness.Request) (harness.Decision, error)
 	// SetUpLate is called for a session whose worktree was made before its repository was trusted.
@@ -120,9 +124,9 @@ func (s *Service) Checkout(dir string) string {
 		if !ok {
 			return git.Locate(dir).Root
 		}
-		id, _, _ := strings.Cut(inside, "/")
-		owner, err := s.Session(id)
-		if err != nil || owner.Worktree == nil {
+		name, _, _ := strings.Cut(inside, "/")
+		owner, ok := s.WorktreeOwner(name)
+		if !ok {
 			break
 		}
 		dir = owner.Worktree.Repo
@@ -228,6 +232,7 @@ func (s *Service) trust(root string, commands config.Scripts) error {
 	}
 	s.mu.Unlock()
 	err := s.writer.Flush()
+	s.Trusted()
 	for _, id := range waiting {
 		s.Problems.Go("setting up the worktree of session "+id, func() { s.SetUpLate(id) })
 	}

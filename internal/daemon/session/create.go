@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"construct/harness"
 	"construct/harness/catalog"
 	"construct/internal/api"
+	"construct/internal/config"
 	"construct/internal/daemon/access"
 	"construct/internal/daemon/launch"
 )
@@ -43,60 +45,131 @@ func (f *Service) Run(ctx context.Context, by access.Caller, req api.RunRequest)
 }
 
 func (f *Service) create(ctx context.Context, by access.Caller, req api.CreateRequest, key string) (api.Session, error) {
+	o := Order{Origin: f.OriginOf(by, &req), Key: key}
+	o.CreateRequest, o.Inherit = req, f.inherited(req.Inherit, by.Session)
+	p, err := f.plan(by, o)
+	if err != nil {
+		return api.Session{}, err
+	}
+	return f.startNew(ctx, p.record, p.worktree, p.how)
+}
+
+// Order is a request for a session, from another service. Its Cwd and Inherit are final.
+type Order struct {
+	api.CreateRequest
+	Origin Origin
+	Key    string // by which ByKey finds it
+	Task   string
+	Resume string // the CLI's id of a conversation to continue
+}
+
+// Planned is what an Order would start.
+type Planned struct {
+	launch.Plan
+	Account string
+
+	record   record
+	worktree *WorktreeRequest
+	how      startup
+}
+
+// Plan checks an order, and starts nothing.
+func (f *Service) Plan(o Order) (Planned, error) { return f.plan(access.Caller{}, o) }
+
+// StartFor starts the session of an order. Its prompt is stored with it, and so is sent even after a crash.
+func (f *Service) StartFor(ctx context.Context, by access.Caller, o Order) (api.Session, error) {
+	p, err := f.plan(by, o)
+	if err != nil {
+		return api.Session{}, err
+	}
+	p.how.stored = true
+	return f.startNew(ctx, p.record, p.worktree, p.how)
+}
+
+// ByKey returns the session that was started with a key or, after a hand-off, the one that has its work now.
+func (f *Service) ByKey(key string) (found api.Session, ok bool) {
+	for _, s := range f.all() {
+		if view := s.snapshot(); s.RunKey == key && view.CreatedAt.After(found.CreatedAt) {
+			found, ok = view, true
+		}
+	}
+	return found, ok
+}
+
+func (f *Service) plan(by access.Caller, o Order) (p Planned, err error) {
+	req := o.CreateRequest
 	cfg, err := f.SettingsIn(by, req.Cwd, req.Inherit)
 	if err != nil && !by.Agent && req.Watched && req.Harness == catalog.OfKind(harness.KindShell).ID {
 		cfg, err = f.Config.Get(), nil // a person can always have a shell, to mend the config from
 	}
 	if err != nil {
-		return api.Session{}, err
+		return p, err
 	}
 	if err := cmp.Or(checkName("title", &req.Title), checkName("group's name", &req.Group)); err != nil {
-		return api.Session{}, err
+		return p, err
 	}
 	req.Harness = cmp.Or(req.Harness, cfg.DefaultHarness)
 	name, err := launch.Resolve(cfg, &req)
 	if err != nil {
-		return api.Session{}, err
+		return p, err
 	}
-	r, err := f.inherit(by, &req)
+	r, err := o.Origin.begin(&req)
 	if err != nil {
-		return api.Session{}, err
+		return p, err
 	}
-	inherited := f.inherited(req.Inherit, by.Session)
-	plan, err := launch.Decide(cfg, req, inherited)
-	if err == nil && r.ApprovalMode != api.AlwaysApprove && r.Inherited.needsGate(plan, inherited) {
-		req.Gate = true
-		if plan, err = launch.Decide(cfg, req, inherited); err != nil {
-			err = api.Errorf(api.Forbidden, "your calls need a person's approval, so your child's must too, but %v", err)
-		}
+	if p.Plan, err = decide(cfg, req, r); err != nil {
+		return p, err
 	}
-	if err != nil {
-		return api.Session{}, err
+	if err := f.checkCaps(p.Plan, req.Cap, r.Budgets); err != nil {
+		return p, err
 	}
-	a := plan.Adapter
-	if req.Once && strings.TrimSpace(req.Prompt) == "" && needsPrompt(plan) {
-		return api.Session{}, api.Errorf(api.Invalid, "there is nothing to run; give a prompt")
+	a, env := p.Adapter, harness.Env(req.Inherit)
+	if o.Task != "" && a.Kind == harness.KindShell {
+		req.Once = true // a task's prompt is then a command, whose end is the end of its turn
 	}
-	r.ID, r.Harness, r.Mode, r.Cwd, r.Scope, r.Model = newID(8), req.Harness, plan.Mode, plan.Cwd, plan.Scope, plan.Model
-	r.Title, r.Named, r.Group = cmp.Or(req.Title, defaultTitle(plan, req.Prompt)), req.Title != "", req.Group
-	r.Recipe, r.Size, r.Once, r.RunKey, r.Timeout = plan.Recipe, req.Size, req.Once, key, req.Timeout
-	r.NamedAgent = name
+	if req.Once && strings.TrimSpace(req.Prompt) == "" && needsPrompt(p.Plan) {
+		return p, api.Errorf(api.Invalid, "there is nothing to run; give a prompt")
+	}
+	r.ID, r.Harness, r.Mode, r.Cwd, r.Scope, r.Model = newID(8), req.Harness, p.Mode, p.Cwd, p.Scope, p.Model
+	r.Title, r.Named, r.Group = cmp.Or(req.Title, defaultTitle(p.Plan, req.Prompt)), req.Title != "", req.Group
+	r.Recipe, r.Size, r.Once, r.RunKey, r.Timeout = p.Recipe, req.Size, req.Once, o.Key, req.Timeout
+	r.NamedAgent, r.Task, r.ProviderSessionID = name, o.Task, o.Resume
 	if name != "" && r.Title == a.ID && !r.Named {
 		r.Title = name
 	}
+	if req.Cap != (api.Cap{}) {
+		r.Budgets = append(slices.Clip(r.Budgets), api.Budget{ID: r.ID, Title: r.Title, Since: time.Now(), Cap: req.Cap})
+	}
 	r.Rooms = Rooms{req.Room, req.Also, req.Autonomy}
-	if !by.Agent && a.AutoApproveVar != "" && inherited.Merge(req.Env...).Get(a.AutoApproveVar) == "1" {
+	if r.Depth == 0 && req.ApprovalMode == "" && a.AutoApproveVar != "" && env.Merge(req.Env...).Get(a.AutoApproveVar) == "1" {
 		r.ApprovalMode = api.AlwaysApprove
 	}
-	var worktree *WorktreeRequest
 	if req.Worktree || req.Branch != "" || req.Base != "" {
-		worktree = &WorktreeRequest{Cwd: r.Cwd, Branch: req.Branch, Name: cmp.Or(name, r.Harness) + "-" + r.ID}
+		w := &WorktreeRequest{Cwd: r.Cwd, Branch: req.Branch, Name: cmp.Or(name, r.Harness) + "-" + r.ID}
 		if req.Title != "" || strings.TrimSpace(req.Prompt) != "" {
-			worktree.Name, r.Named = r.Title, true // the title stays like the branch
+			w.Name, r.Named = r.Title, true // the title stays like the branch
 		}
-		worktree.CopyChanges, worktree.Base, worktree.SetupKey = req.CopyChanges, req.Base, req.SetupKey
+		w.CopyChanges, w.Base, w.SetupKey, p.worktree = req.CopyChanges, req.Base, req.SetupKey, w
 	}
-	return f.startNew(ctx, r, worktree, startup{inherited: inherited, prompt: req.Prompt, by: by})
+	by.Agent = r.Depth > 0
+	p.record, p.how, p.Account = r, startup{inherited: env, prompt: req.Prompt, by: by}, p.Recipe.Account(cfg, a)
+	return p, nil
+}
+
+// decide works out what to run, with --gate if the session would otherwise be looser than its Origin.
+func decide(cfg *config.Config, req api.CreateRequest, r record) (launch.Plan, error) {
+	plan, err := launch.Decide(cfg, req, req.Inherit)
+	if err != nil || r.ApprovalMode == api.AlwaysApprove || !r.Inherited.needsGate(plan, req.Inherit) {
+		return plan, err
+	}
+	req.Gate = true
+	switch plan, err = launch.Decide(cfg, req, req.Inherit); {
+	case err == nil:
+		return plan, nil
+	case r.Depth == 0:
+		return plan, api.Errorf(api.Forbidden, "this work's calls have needed your approval so far, but %v", err)
+	}
+	return plan, api.Errorf(api.Forbidden, "your calls need a person's approval, so your child's must too, but %v", err)
 }
 
 // needsPrompt reports whether a run would have nothing to do without a prompt.
@@ -126,7 +199,8 @@ func (f *Service) Fork(ctx context.Context, by access.Caller, req api.RestartReq
 	if !launch.Can(s.adapter, s.Mode, harness.CanFork) || s.Recipe.Inside != "" { // whose home is its own
 		return api.Session{}, api.Errorf(api.Failure, "%s cannot fork a conversation in %s mode", s.Harness, s.Mode)
 	}
-	r, err := f.inherit(by, &api.CreateRequest{Harness: s.Harness})
+	like := api.CreateRequest{Harness: s.Harness}
+	r, err := f.OriginOf(by, &like).begin(&like)
 	if err != nil {
 		return api.Session{}, err
 	}
@@ -136,6 +210,11 @@ func (f *Service) Fork(ctx context.Context, by access.Caller, req api.RestartReq
 		r.Title, r.Named, r.Group = clip(s.Title, api.MaxName-7)+" (fork)", true, s.Group
 		r.Recipe, r.Size, r.Rooms, r.Depth, r.ForkedFrom = s.Recipe, s.Size, s.Rooms, max(r.Depth, s.Depth), s.ID
 		r.NamedAgent = s.NamedAgent
+		for _, b := range s.Budgets { // a copy must not be a way round a cap
+			if !slices.Contains(r.Budgets, b) {
+				r.Budgets = append(r.Budgets, b)
+			}
+		}
 		if s.Turn > 0 || s.ForkedFrom != "" {
 			r.ForkOf = cmp.Or(s.ForkOf, s.ProviderSessionID)
 		}
@@ -156,6 +235,11 @@ func (f *Service) Fork(ctx context.Context, by access.Caller, req api.RestartReq
 
 // startNew makes a session's worktree, if it is to have one, and its folder, and lists it and starts it.
 func (f *Service) startNew(ctx context.Context, r record, w *WorktreeRequest, how startup) (view api.Session, err error) {
+	if launch.Adapter(r.Harness).Agent {
+		if err := f.peers.Budgets.Admit(isPerson(how.by), r.Budgets); err != nil {
+			return view, err
+		}
+	}
 	begin := func() error {
 		s, err := f.register(r)
 		if err != nil {

@@ -53,6 +53,7 @@ func (f *Service) Delete(ctx context.Context, by access.Caller, req api.DeleteRe
 			return d, err
 		}
 	}
+	f.peers.Budgets.Record()
 	return d, s.remove()
 }
 

@@ -149,5 +149,10 @@ func (f *Service) RoomsOf(id string) (_ Rooms, joinable bool) {
 	return s.Rooms, s.adapter.Kind != harness.KindGroup
 }
 
+// InTurn reports whether a session's agent is in the middle of a turn, or about to begin one.
+func InTurn(s api.Session) bool {
+	return RunsAgent(s) && (s.State == harness.Working || s.State == harness.Blocked || s.State == harness.Starting)
+}
+
 // RunsAgent reports whether what is sent to a session reaches a model.
 func RunsAgent(s api.Session) bool { return s.Agent != "" || launch.Adapter(s.Harness).Agent }

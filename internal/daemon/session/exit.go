@@ -60,6 +60,10 @@ func (c *child) exited(exit keeper.Exit) {
 	}
 	var archived, deferred bool
 	s.change(func() {
+		if s.Asleep && s.Ending == nil {
+			s.previous, s.child, s.pid = c, nil, 0
+			return
+		}
 		// It stays alive. The next daemon learns of the exit if the keeper lasts, and resumes it if not.
 		deferred = f.closing() && s.Ending == nil && (exit.Code != 0 || !s.finite())
 		if deferred {
@@ -69,7 +73,7 @@ func (c *child) exited(exit keeper.Exit) {
 		s.note(answer...)
 		s.Orphans = orphans
 		how, asked := c.classifyExit(exit)
-		if how.State == harness.Done && s.Ending == nil && (s.Once || s.isShell() && !s.OneOff && asked) {
+		if how.State == harness.Done && s.Ending == nil && (s.Once && s.Task == "" || s.isShell() && !s.OneOff && asked) {
 			s.Archived = true
 		}
 		if s.Ending == nil && !asked && !s.finite() {
@@ -146,6 +150,7 @@ func (s *Session) end(how ending) {
 	}
 	s.previous = cmp.Or(s.child, s.previous)
 	s.Alive, s.child, s.pid, s.held, s.Agent, s.Deadline = false, nil, 0, "", "", time.Time{}
+	s.Asleep = false
 	s.State, s.Detail, s.Reading = how.State, how.Detail, harness.Reading{}
 }
 
@@ -202,7 +207,16 @@ func (s *Session) stop(ctx context.Context, how ending, polite bool) error {
 		}
 	})
 	s.save() // a full disk must not keep a process from being ended
+	defer s.releaseKeys()
 	return s.endTree(ctx, c, polite)
+}
+
+// tree describes the session's processes.
+func (s *Session) tree() proc.Tree {
+	f := s.service
+	tree := proc.Tree{Marker: widgetsVar + "=" + f.Dirs.Widgets(s.ID), Spare: []int{os.Getpid(), f.Keeper.PID()}}
+	s.locked(func() { tree.Root, tree.Orphans = s.Process, s.Orphans })
+	return tree
 }
 
 // endTree ends what the session has left running, and waits until the exit of its child, if any, is recorded.
@@ -210,10 +224,7 @@ func (s *Session) endTree(ctx context.Context, c *child, polite bool) error {
 	if c != nil {
 		<-c.started
 	}
-	f := s.service
-	tree := proc.Tree{Marker: widgetsVar + "=" + f.Dirs.Widgets(s.ID), Spare: []int{os.Getpid(), f.Keeper.PID()}}
-	s.locked(func() { tree.Root, tree.Orphans = s.Process, s.Orphans })
-	if err := proc.End(tree, polite); err != nil || c == nil {
+	if err := proc.End(s.tree(), polite); err != nil || c == nil {
 		return err
 	}
 	select {

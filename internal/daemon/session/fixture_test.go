@@ -71,7 +71,7 @@ func load(t *testing.T, home string) fixture {
 	ctx, cancel := context.WithCancel(t.Context())
 	f := New(ctx, Options{Dirs: dirs, Config: config.NewLive(dirs), Feed: new(feed.Feed), Problems: new(problem.List), Keeper: k})
 	must(t, dirs.Make())
-	must(t, f.Load(Peers{Approvals: idlePeers{}, Clients: idlePeers{}, Prompts: idlePeers{}}))
+	must(t, f.Load(Peers{Approvals: idlePeers{}, Clients: idlePeers{}, Prompts: idlePeers{}, Budgets: idlePeers{}}))
 	go f.collectExits()
 	closeOnce := sync.OnceFunc(func() {
 		cancel()
@@ -140,3 +140,8 @@ func (f fixture) exit(id string) {
 }
 
 func (idlePeers) BeforePrompt(_, prompt string) (string, func()) { return prompt, func() {} }
+
+func (idlePeers) Record() {}
+
+func (idlePeers) Admit(bool, []api.Budget) error { return nil }
+func (idlePeers) CheckPrice(string) error        { return nil }

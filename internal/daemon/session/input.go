@@ -24,8 +24,7 @@ func (f *Service) Keys(by access.Caller, req api.KeysRequest) error {
 // Type sends keys, pastes and mouse reports to the session's program, as they are. For a person it takes no lock that
 // is shared.
 func (s *Session) Type(by access.Caller, events ...keymap.Event) error {
-	c, err := s.typeable(by)
-	if err != nil {
+	if err := s.checkTypeable(by); err != nil {
 		return err
 	}
 	if by.Scoped { // a TUI's own keys, such as "!" for a shell, lie outside any scope
@@ -37,6 +36,23 @@ func (s *Session) Type(by access.Caller, events ...keymap.Event) error {
 	if s.reserved.Load() && RunsAgent(s.snapshot()) && slices.ContainsFunc(events, isEnter) {
 		return api.Errorf(api.Forbidden, "session %s is being merged or deleted, so Enter was not sent; wait for that", s.ID)
 	}
+	s.keys.mu.Lock()
+	defer s.keys.mu.Unlock()
+	held, wakes := s.keys.hold(events)
+	switch c := s.running.Load(); {
+	case wakes:
+		s.wake()
+	case held:
+	case c == nil:
+		return s.errEnded()
+	default:
+		return c.typeIn(events)
+	}
+	return nil
+}
+
+// typeIn passes on what a person or `construct keys` has typed.
+func (c *child) typeIn(events []keymap.Event) error {
 	if err := c.input(events...); err != nil {
 		return err
 	}
@@ -52,13 +68,9 @@ func isEnter(e keymap.Event) bool {
 	return e.Kind == keymap.KeyEvent && e.Key.Action != keymap.Release && e.Key.Canonical().Code == keymap.Enter
 }
 
-func (s *Session) typeable(by access.Caller) (*child, error) {
+func (s *Session) checkTypeable(by access.Caller) error {
 	if err := s.checkWritable(by); err != nil {
-		return nil, err
-	}
-	c := s.running.Load()
-	if c == nil {
-		return nil, s.errEnded()
+		return err
 	}
 	var blocked bool
 	if by.Agent {
@@ -66,10 +78,10 @@ func (s *Session) typeable(by access.Caller) (*child, error) {
 		s.locked(func() { blocked = s.hasRequest() })
 	}
 	if blocked {
-		return nil, api.Errorf(api.NeedsPerson,
+		return api.Errorf(api.NeedsPerson,
 			"session %s is blocked, and only a person may type into it now; ask the user to answer it", s.ID)
 	}
-	return c, nil
+	return nil
 }
 
 func (c *child) input(events ...keymap.Event) error {
@@ -90,9 +102,12 @@ func (f *Service) Interrupt(by access.Caller, req api.Target) error {
 	if err != nil {
 		return err
 	}
-	c, err := s.typeable(by)
-	if err != nil {
+	if err := s.checkTypeable(by); err != nil || s.snapshot().Asleep {
 		return err
+	}
+	c := s.running.Load()
+	if c == nil {
+		return s.errEnded()
 	}
 	if s.hasRunner() {
 		s.change(func() {

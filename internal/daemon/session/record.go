@@ -14,7 +14,7 @@ import (
 )
 
 // record is a session as meta.json holds it. Callers see api.Session, which Session.view makes from it.
-// ID, Harness, Mode, Native, NativeID, Parent, Depth, Scope, Rooms, RunKey and Recipe never change.
+// ID, Harness, Mode, Native, NativeID, Parent, Depth, Scope, Rooms, RunKey, Recipe, Budgets and Task never change.
 type record struct {
 	ID        string       `json:"id"`
 	Harness   string       `json:"harness"`
@@ -40,6 +40,12 @@ type record struct {
 	ApprovalMode api.ApprovalMode `json:"approval_mode,omitempty"`
 	GatedBy      harness.Gate     `json:"gated_by,omitempty"`
 	Inherited    gating           `json:"inherited,omitzero"` // from the agents above it
+	Budgets      []api.Budget     `json:"budgets,omitempty"`
+	Task         string           `json:"task,omitempty"`
+	HandedFrom   string           `json:"handed_from,omitempty"`
+	HandedTo     string           `json:"handed_to,omitempty"`
+	// GaveWorktree says that its worktree went to HandedTo, so that it has nowhere to run.
+	GaveWorktree bool `json:"gave_worktree,omitempty"`
 
 	// How to start it.
 	NamedAgent string          `json:"named_agent,omitempty"`
@@ -58,7 +64,10 @@ type record struct {
 	Timeout api.Duration     `json:"timeout,omitempty"`
 
 	// Its process.
-	Alive        bool           `json:"alive"` // it runs, or is to be resumed
+	Alive        bool           `json:"alive"`               // it runs, or is to be resumed
+	Asleep       bool           `json:"asleep,omitempty"`    // it counts as alive, and its process has been or is being ended
+	HasTimer     bool           `json:"has_timer,omitempty"` // this process has called one of its adapter's TimerTools
+	Drafting     bool           `json:"drafting,omitempty"`  // its runner's chat holds text that has not been sent
 	Process      proc.Process   `json:"process,omitzero"`
 	OlderRelease bool           `json:"older_release,omitempty"` // that of format 1 started it, with its own hooks or runner
 	Orphans      []proc.Process `json:"orphans,omitempty"`       // what its processes left running; see proc.Orphans
@@ -116,7 +125,15 @@ func (s *Session) view() api.Session {
 		Model: s.Model, Context: s.Context, Usage: s.Usage, ProviderSessionID: s.ProviderSessionID, Lineage: s.Lineage,
 		Turn: s.Turn, Unseen: s.Unseen, OlderRelease: s.OlderRelease && s.Alive, Queued: len(s.Queue), Held: s.held,
 		Badges:   s.badges,
-		LastTurn: s.LastTurn.Status, LastWords: s.LastWords,
+		LastTurn: s.LastTurn.Status, LastWords: s.LastWords, Cause: s.LastTurn.Cause,
+		Asleep: s.Asleep, Account: s.account, Budgets: s.Budgets, Capped: s.capped, Task: s.Task,
+		HandedFrom: s.HandedFrom, HandedTo: s.HandedTo,
+	}
+	if v.Cause == harness.CauseQuota {
+		v.ResetsAt = s.LastTurn.RetryAt
+	}
+	if v.Capped != "" && v.Held == "" && len(s.Queue) > 0 && !s.Running {
+		v.Held = v.Capped
 	}
 	if v.Queued > 0 && s.Queue[0].Turn == s.Turn && s.Running {
 		v.Queued--
@@ -160,6 +177,8 @@ type ending struct {
 type turnEnd struct {
 	Status  harness.Status `json:"status"`
 	Message string         `json:"message,omitempty"`
+	Cause   harness.Cause  `json:"cause,omitempty"`
+	RetryAt time.Time      `json:"retry_at,omitzero"`
 }
 
 // String words the end of a turn for a session's detail.
@@ -203,7 +222,7 @@ func migrateRecord1(old []byte) ([]byte, error) {
 	var outcome string
 	if json.Unmarshal(fields["outcome"], &outcome) == nil && outcome != "" {
 		head, message, _ := strings.Cut(outcome, ": ")
-		end := turnEnd{harness.Completed, message}
+		end := turnEnd{Status: harness.Completed, Message: message}
 		if status, ok := strings.CutPrefix(head, "turn "); ok {
 			end.Status = harness.Status(status)
 		}

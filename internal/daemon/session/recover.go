@@ -62,6 +62,9 @@ func (f *Service) Load(peers Peers) error {
 		if parent, ok := f.Lookup(owner); ok {
 			parent.locked(func() { parent.addSubagent(s) })
 		}
+		if from, ok := f.Lookup(s.HandedFrom); ok && from.HandedTo == "" {
+			from.handedOff(s.snapshot()) // the last daemon did not get that far
+		}
 	}
 	return nil
 }
@@ -98,6 +101,7 @@ func (f *Service) loadSession(r record) {
 		return
 	}
 	s.findPromptFiles()
+	s.keys.set(r.Asleep)
 	f.add(s)
 	if moved := f.peers.Approvals.Load(s.ID, r.LegacyApprovals); moved && r.LegacyApprovals != nil {
 		s.update(func() { s.LegacyApprovals = nil })
@@ -126,6 +130,7 @@ func (f *Service) Start() {
 	f.followGroups()
 	f.Problems.Go("collecting exits", f.collectExits)
 	f.resumeAll()
+	f.Problems.Go("putting idle agents to sleep", f.sleepIdle)
 }
 
 // takeBack follows a child that has outlived the daemon before this one.
@@ -162,9 +167,15 @@ func (s *Session) takeBack(born keeper.Child) {
 	c.follow(born)
 	switch {
 	case born.Exit != nil:
-		f.Problems.Go("recording the exit of session "+s.ID, func() { c.exited(*born.Exit) })
+		f.Problems.Go("recording the exit of session "+s.ID, func() {
+			if c.exited(*born.Exit); s.snapshot().Queued > 0 {
+				s.wake()
+			}
+		})
 	case ending != nil:
 		f.Problems.Go("stopping session "+s.ID, func() { s.report(s.stop(f.ctx, *ending, true)) })
+	case s.snapshot().Asleep:
+		f.Problems.Go("putting session "+s.ID+" to sleep", func() { s.report(s.finishSleep(f.ctx, c)) })
 	}
 }
 
@@ -219,14 +230,20 @@ func (s *Session) prepareResume(keeperProcess proc.Process) (resume bool) {
 		return false
 	case s.Ending != nil:
 		s.end(*s.Ending)
+	case s.Asleep:
+		if len(s.Queue) > 0 {
+			s.wake()
+		}
 	case s.finite() && s.hasRunner() && s.LastTurn.Status == harness.Completed && len(s.Queue) == 0:
-		s.Archived = s.Once // only its runner had not exited yet
+		s.Archived = s.Once && s.Task == "" // only its runner had not exited yet
 		s.end(ending{State: harness.Done})
 	case s.finite():
 		const why = "cut short when construct stopped, and not run again; `construct restart` runs it"
 		s.end(ending{State: harness.Errored, Detail: why})
 	default:
-		s.endTurn(harness.Event{Type: harness.TurnEnded, Status: harness.Failed, Message: "cut short when construct stopped"})
+		s.endTurn(harness.Event{
+			Type: harness.TurnEnded, Status: harness.Failed, Message: "cut short when construct stopped", Cause: harness.CauseStopped,
+		})
 		if s.kind == relayKind {
 			s.Queue = nil // they may have arrived there
 		}

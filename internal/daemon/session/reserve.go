@@ -80,3 +80,9 @@ func (s *Session) reservation() string {
 	}
 	return "a " + s.reservedFor
 }
+
+// Reserved reports whether something such as a merge or a hand-off is under way for a session.
+func (f *Service) Reserved(id string) bool {
+	s, ok := f.Lookup(id)
+	return ok && s.reserved.Load()
+}

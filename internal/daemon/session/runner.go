@@ -88,7 +88,8 @@ func (s *Session) nextPrompts() (next []prompt) {
 		if p.InFile {
 			long++
 		}
-		if long > maxLongPrompts || s.reservedFor != "" && p.Turn > s.Turn {
+		waits := s.reservedFor != "" || s.Asleep || s.capped != "" && !s.finite()
+		if long > maxLongPrompts || waits && p.Turn > s.Turn {
 			break
 		}
 		next = append(next, p)
@@ -125,6 +126,7 @@ func (f *Service) Report(by access.Caller, report api.Report) error {
 		}
 		s.noteDelivery(report.Delivery)
 		s.retitle(report.Title)
+		set(&s.Drafting, report.Drafting)
 		if r := report.Reading; r != nil && s.kind == relayKind && slices.Contains(harness.States, r.State) && !r.State.Ended() {
 			s.Reading = harness.Reading{State: r.State, Detail: oneLine(r.Detail), Signal: r.Signal, Seen: r.Seen}
 		}

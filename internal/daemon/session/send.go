@@ -24,6 +24,9 @@ func (f *Service) Send(ctx context.Context, by access.Caller, req api.SendReques
 	}
 	text, delivered := req.Text, func() {}
 	if RunsAgent(s.snapshot()) {
+		if err := f.peers.Budgets.Admit(isPerson(by), s.Budgets); err != nil {
+			return api.Sent{}, err
+		}
 		text, delivered = f.peers.Prompts.BeforePrompt(s.ID, req.Text)
 	}
 	p := s.newPrompt(text)
@@ -47,6 +50,7 @@ func (f *Service) Send(ctx context.Context, by access.Caller, req api.SendReques
 	}
 	delivered()
 	s.save() // a full disk does not keep a prompt from its agent
+	s.wake()
 	sent := api.Sent{Session: s.ID, Turn: p.Turn, LineTicket: p.Ticket}
 	if p.Agent {
 		sent.Ticket, sent.LineTicket = p.Ticket, ""
@@ -189,6 +193,10 @@ func (c *child) ready(o *observer, draft string) (ok bool, why string) {
 		return false, s.reservation() + " is under way"
 	case s.hasRequest():
 		return false, "it needs a person"
+	case s.capped != "":
+		return false, s.capped
+	case s.keys.holding.Load():
+		return false, ""
 	case o == nil || !o.turns:
 		line := len(s.Queue) > 0 && s.Queue[0].Text != "" && !s.Queue[0].Agent
 		if line && c.typing.unfinished() && (state == harness.Idle || state == harness.Starting) {

@@ -74,6 +74,16 @@ type Prompts interface {
 	BeforePrompt(session, prompt string) (text string, delivered func())
 }
 
+// Budgets holds sessions to their caps. It is never called under a session's lock.
+type Budgets interface {
+	// Admit refuses work under a budget that is used up, today's included.
+	Admit(byPerson bool, budgets []api.Budget) error
+	// CheckPrice refuses a cap on cost for a model that has no price.
+	CheckPrice(model string) error
+	// Record returns once all that has been used so far is in the ledger, which outlasts a session's transcript.
+	Record()
+}
+
 // Repositories knows the named agents of each checkout.
 type Repositories interface {
 	// WithAgents returns the settings with the agents of the repository that a folder is in.
@@ -113,17 +123,19 @@ type Peers struct {
 	Worktrees    Worktrees
 	Prompts      Prompts
 	Repositories Repositories
+	Budgets      Budgets
 }
 
 // Service is every session of one daemon. Its methods may be called from any goroutine.
 type Service struct {
 	Options
-	peers       Peers
-	ctx         context.Context // ends when the daemon starts to shut down
-	colors      atomic.Pointer[term.Colors]
-	subscribers atomic.Pointer[[]*subscriber]
-	loader      *loader
-	moving      sync.Mutex // one swap of two ranks at a time
+	peers        Peers
+	ctx          context.Context // ends when the daemon starts to shut down
+	colors       atomic.Pointer[term.Colors]
+	subscribers  atomic.Pointer[[]*subscriber]
+	loader       *loader
+	reconfigured cond.Flag
+	moving       sync.Mutex // one swap of two ranks at a time
 
 	mu       sync.Mutex
 	sessions map[string]*Session
@@ -133,7 +145,7 @@ type Service struct {
 // New returns a service with no sessions. Load and then Start bring back the stored ones.
 // Once ctx ends no session is started, and Close may be called.
 func New(ctx context.Context, o Options) *Service {
-	f := &Service{Options: o, ctx: ctx, sessions: map[string]*Session{}}
+	f := &Service{Options: o, ctx: ctx, sessions: map[string]*Session{}, reconfigured: cond.NewFlag()}
 	f.colors.Store(new(term.Colors))
 	f.subscribers.Store(new([]*subscriber))
 	return f

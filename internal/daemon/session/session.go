@@ -46,6 +46,7 @@ type Session struct {
 	service    *Service
 	adapter    *harness.Adapter
 	kind       kind
+	account    string // see launch.Recipe.Account
 	transcript *store.Transcript
 	writer     *store.Writer
 
@@ -61,6 +62,9 @@ type Session struct {
 	blockedMember string         // for a group, which member waits for a person, and why
 	reviewing     int            // requests that a model is judging
 	reservedFor   string         // see Reserve
+	capped        string         // see SetCapped
+	cappedTurn    turnAtCap
+	windows       []harness.QuotaWindow // of its account, as it last reported them
 	badges        api.Badges
 	subagents     map[string]*Session // by NativeID
 	promptFiles   []string            // the tickets of prompts whose text is in a file
@@ -75,12 +79,14 @@ type Session struct {
 	published atomic.Pointer[api.Session]
 	running   atomic.Pointer[child]
 	reserved  atomic.Bool
+	waking    atomic.Bool
 	terminal  atomic.Pointer[console.Console]
 	onOutput  atomic.Pointer[func(*console.Console)]
 	watchers  watchers
+	keys      heldKeys
 
 	// Each of these lets one goroutine at a time do one piece of this session's I/O.
-	opening, flushing, resizing, addingSubagent sync.Mutex
+	opening, flushing, resizing, addingSubagent, dozing sync.Mutex
 }
 
 func (f *Service) newSession(r record) (*Session, error) {
@@ -92,6 +98,9 @@ func (f *Service) newSession(r record) (*Session, error) {
 	f.Problems.Add(warning)
 	s := &Session{record: r, service: f, adapter: launch.Adapter(cmp.Or(r.Recipe.Inside, r.Harness)), transcript: transcript}
 	s.badges.Project, s.badges.ProjectDir = ProjectOf(r.Cwd, (*api.Worktree)(r.Worktree))
+	if !r.Native {
+		s.account = r.Recipe.Account(f.Config.Get(), s.adapter)
+	}
 	switch {
 	case r.Native:
 		s.kind = subagentKind
@@ -233,12 +242,16 @@ func (s *Session) currentReading() harness.Reading {
 		return harness.Reading{State: harness.Blocked, Detail: oneLine(first.Summary), Signal: "approval queue", Seen: first.ID}
 	case s.reviewing > 0:
 		return harness.Reading{State: harness.Working, Detail: "a model is reviewing a request", Signal: "approval queue"}
+	case s.Asleep && len(s.Queue) > 0 && s.capped == "":
+		return harness.Reading{State: harness.Working, Detail: "waking", Signal: "input", Seen: "a prompt was just sent"}
+	case s.Asleep:
+		return harness.Reading{State: harness.Idle, Detail: s.Detail, Signal: "process", Seen: "it is asleep"}
 	case c == nil:
 		return r
 	case s.blockedMember != "" && s.Running:
 		return harness.Reading{State: harness.Blocked, Detail: s.blockedMember, Signal: "members", Seen: "a member is blocked"}
 	case s.kind == runnerKind && r.State != harness.Starting:
-		if s.Running || len(s.Queue) > 0 || s.finite() {
+		if s.Running || len(s.Queue) > 0 && s.capped == "" || s.finite() {
 			return harness.Reading{State: harness.Working, Detail: s.activity, Signal: "events", Seen: "a turn has not ended"}
 		}
 		return harness.Reading{State: harness.Idle, Detail: s.LastTurn.String(), Signal: "events", Seen: "no turn is running"}

@@ -172,7 +172,7 @@ func TestARecordOfVersion1IsMigrated(t *testing.T) {
 	const old = `{"version":1,"title":"t","outcome":"turn failed: no: key","casualty":{"pid":7},"always":["f"]}`
 	var r record
 	must(t, store.Decode([]byte(old), recordVersion, &r, migrateRecord1))
-	if r.Title != "t" || r.LastTurn != (turnEnd{harness.Failed, "no: key"}) || r.ExitedUnder.PID != 7 || string(r.LegacyApprovals) != `{"always":["f"]}` {
+	if r.Title != "t" || r.LastTurn != (turnEnd{Status: harness.Failed, Message: "no: key"}) || r.ExitedUnder.PID != 7 || string(r.LegacyApprovals) != `{"always":["f"]}` {
 		t.Errorf("got %+v", r)
 	}
 }

@@ -50,10 +50,13 @@ type child struct {
 type startup struct {
 	inherited harness.Env
 	prompt    string
+	// stored says that the prompt goes into the session's first record, so that no crash can start it without.
+	stored    bool
 	by        access.Caller
 	fresh     bool // for the first time
 	expecting bool // for a prompt that is about to be queued
 	resuming  bool // after a reboot, so it counts as alive already
+	waking    bool
 }
 
 // newChild is called with s.mu held.
@@ -74,6 +77,10 @@ func (s *Session) start(ctx context.Context, how startup) error {
 	if c != nil {
 		<-c.gone // its exit may still be being stored
 	}
+	var first prompt
+	if how.stored && how.prompt != "" && s.adapter.Agent && !s.isProgram() {
+		first = s.newPrompt(how.prompt)
+	}
 	err := s.whenUnreserved(ctx, func() error {
 		if err := s.checkStart(how); err != nil {
 			return err
@@ -85,7 +92,12 @@ func (s *Session) start(ctx context.Context, how startup) error {
 		s.ReportsDelivery = s.kind == relayKind
 		c.expecting, c.hasFirstPrompt = how.expecting, how.prompt != ""
 		s.Alive, s.Archived, s.Ending, s.ExitedUnder, s.ExitCode, s.Memory, s.Agent = true, false, nil, nil, nil, nil, s.Recipe.Inside
+		s.Asleep, s.HasTimer, s.Drafting, s.OlderRelease = false, false, false, false
 		s.Reading = harness.Reading{State: harness.Starting, Signal: "process"}
+		if first.Ticket != "" {
+			s.enqueue(&first)
+			how.prompt = ""
+		}
 		return nil
 	})
 	if err != nil {
@@ -105,6 +117,7 @@ func (s *Session) start(ctx context.Context, how startup) error {
 		}
 	})
 	s.save()
+	s.releaseKeys()
 	close(c.gone)
 	return err
 }
@@ -115,6 +128,11 @@ func (s *Session) checkStart(how startup) error {
 	switch {
 	case f.closing():
 		return api.Errorf(api.Failure, "the daemon is stopping; try again")
+	case how.waking && !s.Asleep:
+		return errAwake
+	case s.GaveWorktree:
+		return api.Errorf(api.Failure, "session %s has handed its work and its worktree to session %s; go on there",
+			s.ID, s.HandedTo)
 	case s.child != nil || how.resuming && !s.Alive:
 		return api.Errorf(api.Failure, "session %s was started or stopped by someone else meanwhile", s.ID)
 	}
@@ -250,7 +268,7 @@ func (c *child) follow(born keeper.Child) {
 	c.pid = born.Process.PID
 	var deadline time.Time
 	s.change(func() {
-		s.Process, s.pid, s.OlderRelease, deadline = born.Process, c.pid, false, s.Deadline
+		s.Process, s.pid, deadline = born.Process, c.pid, s.Deadline
 		if s.OneOff && s.Reading.State == harness.Starting && !s.hasRunner() {
 			s.Reading = harness.Reading{State: harness.Working, Signal: "process", Seen: "it has not exited"}
 		}

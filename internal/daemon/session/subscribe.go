@@ -15,13 +15,14 @@ import (
 // EventKind says what happened to a session.
 type EventKind int
 
-// The kinds of event. Those from StateChanged to Spent are in the transcript, and are replayed after a crash.
+// The kinds of event. Those from StateChanged to QuotaSeen are in the transcript, and are replayed after a crash.
 const (
 	Changed      EventKind = iota + 1 // Session is new to the subscriber, or differs from the last one
 	StateChanged                      // State
 	TurnStarted                       // Turn
 	TurnEnded                         // Turn, Status; Cause and RetryAt if it failed
-	Spent                             // Turn, Usage
+	Spent                             // Turn, Usage, Model
+	QuotaSeen                         // Windows
 	Quiet                             // its pane has stopped printing, as after a quick command
 	Deleted                           // only Session.ID is certain to be set
 )
@@ -41,6 +42,10 @@ type Event struct {
 	Cause   harness.Cause
 	RetryAt time.Time
 	Usage   harness.Usage
+	Model   string
+	Windows []harness.QuotaWindow
+
+	reached chan struct{} // set only on the marker that CatchUp queues
 }
 
 // Position is how far a subscriber has come. A service stores it in its own file, with the state that follows from it.
@@ -58,11 +63,11 @@ const Latest int64 = -1
 func typed(about api.Session, e harness.Event) (_ Event, ok bool) {
 	kinds := map[harness.EventType]EventKind{
 		harness.StateChanged: StateChanged, harness.TurnStarted: TurnStarted,
-		harness.TurnEnded: TurnEnded, harness.UsageReported: Spent,
+		harness.TurnEnded: TurnEnded, harness.UsageReported: Spent, harness.QuotaReported: QuotaSeen,
 	}
 	event := Event{
 		Kind: kinds[e.Type], Session: about, Seq: e.Seq, Time: e.Time,
-		State: e.State, Turn: e.Turn, Status: e.Status, Cause: e.Cause, RetryAt: e.RetryAt,
+		State: e.State, Turn: e.Turn, Status: e.Status, Cause: e.Cause, RetryAt: e.RetryAt, Model: e.Model, Windows: e.Windows,
 	}
 	if e.Usage != nil {
 		event.Usage = *e.Usage
@@ -71,6 +76,7 @@ func typed(about api.Session, e harness.Event) (_ Event, ok bool) {
 }
 
 type subscriber struct {
+	name string
 	more cond.Flag
 
 	mu    sync.Mutex
@@ -80,10 +86,28 @@ type subscriber struct {
 // emit queues an event for every subscriber. The caller holds the session's lock, which keeps its events in order.
 func (f *Service) emit(e Event) {
 	for _, sub := range *f.subscribers.Load() {
-		sub.mu.Lock()
-		sub.queue = append(sub.queue, e)
-		sub.mu.Unlock()
-		sub.more.Raise()
+		sub.add(e)
+	}
+}
+
+func (sub *subscriber) add(e Event) {
+	sub.mu.Lock()
+	sub.queue = append(sub.queue, e)
+	sub.mu.Unlock()
+	sub.more.Raise()
+}
+
+// CatchUp returns once the subscriber with this name has handled every event so far, or the daemon shuts down.
+func (f *Service) CatchUp(name string) {
+	for _, sub := range *f.subscribers.Load() {
+		if sub.name == name {
+			marker := Event{reached: make(chan struct{})}
+			sub.add(marker)
+			select {
+			case <-marker.reached:
+			case <-f.ctx.Done():
+			}
+		}
 	}
 }
 
@@ -91,7 +115,7 @@ func (f *Service) emit(e Event) {
 // with every further event, until the daemon shuts down. The calls come one at a time on a goroutine of their own,
 // and each session's in order.
 func (f *Service) Subscribe(name string, from Position, handle func(Event)) {
-	sub := &subscriber{more: cond.NewFlag()}
+	sub := &subscriber{name: name, more: cond.NewFlag()}
 	f.mu.Lock()
 	f.subscribers.Store(new(append(slices.Clone(*f.subscribers.Load()), sub)))
 	f.mu.Unlock()
@@ -129,7 +153,11 @@ func (f *Service) Subscribe(name string, from Position, handle func(Event)) {
 			sub.queue = nil
 			sub.mu.Unlock()
 			for _, e := range batch {
-				deliver(e)
+				if e.reached != nil {
+					close(e.reached)
+				} else {
+					deliver(e)
+				}
 			}
 		}
 	})

@@ -42,6 +42,10 @@ func (s *Session) addEvent(r harness.Record) {
 	if r.Partial {
 		return
 	}
+	if r.Type == harness.QuotaReported && !s.noteWindows(r.Windows) {
+		return
+	}
+	s.complete(&r.Event)
 	turn := s.Turn
 	if r.Type == harness.TurnStarted {
 		if s.Running {
@@ -106,7 +110,7 @@ func (s *Session) apply(r harness.Record) {
 	case r.Type == harness.TurnStarted:
 		s.Turn, s.Running, s.LastTurn, s.LastWords = r.Turn, true, turnEnd{}, ""
 	case r.Type == harness.TurnEnded:
-		s.Running, s.LastTurn = false, turnEnd{r.Status, oneLine(r.Message)}
+		s.Running, s.LastTurn = false, turnEnd{r.Status, oneLine(r.Message), r.Cause, r.RetryAt}
 		s.Queue = slices.DeleteFunc(s.Queue, func(p prompt) bool { return p.Turn != 0 && p.Turn <= r.Turn })
 	case r.Type == harness.Message && r.Role == harness.User && s.AskedTurn != r.Turn && s.RoomTurn != r.Turn:
 		if fromRoom(r.Text) {
@@ -124,6 +128,8 @@ func (s *Session) apply(r harness.Record) {
 		if s.Context.Parts == nil {
 			s.Context.Parts = s.Tally.Parts()
 		}
+	case r.Type == harness.ToolUse && slices.Contains(s.adapter.TimerTools, r.Name):
+		s.HasTimer = true
 	case r.Type == harness.ModelReported:
 		s.Model = cmp.Or(oneLine(r.Model), s.Model)
 	case r.Type == harness.SessionStarted:

@@ -158,3 +158,10 @@ func (t *typing) lately() (typed, leaving bool) {
 	typed = time.Since(t.at) < shutdownWindow
 	return typed, typed && t.leaving
 }
+
+// last returns when a key was last sent.
+func (t *typing) last() time.Time {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.at
+}

@@ -33,7 +33,8 @@ var neverStores = strings.Fields(`daemon.status daemon.stop daemon.restart harne
 	self.identity self.setup self.orders widget.watch worktree.diff loop.list
 	trust.get worktree.setups review.turns review.list check.get land.preview land.await
 	room.list room.watch room.history message.unread lease.check lease.list drift.check
-	inbox.list rules.list rules.test rules.suggest`)
+	inbox.list rules.list rules.test rules.suggest
+	task.list task.get task.wait task.compare usage.get digest.get adopt.list`)
 
 // storesAsAnother are the operations that store through the same code as one that has an attempt.
 var storesAsAnother = map[string]string{
@@ -52,6 +53,8 @@ var storesAsAnother = map[string]string{
 	"check.run": "review.comment", "check.hand": "session.send", "land.conflict": "session.send",
 	"pr.open": "review.comment", "pr.refresh": "review.comment", "pr.hand": "session.send",
 	"session.seen": "session.edit", "rules.remove": "rules.add",
+	"task.import": "task.add", "task.edit": "task.add", "task.cancel": "task.add", "task.retry": "task.add",
+	"task.pause": "task.add", "task.pick": "task.add", "adopt.start": "session.run", "session.sleep": "session.stop",
 }
 
 // attempts prepares a call of each operation that stores. The name is new for every call.
@@ -92,6 +95,25 @@ var attempts = map[string]func(r *rig.Rig, name string) attempt{
 				r.T.Errorf("it landed as %q, and %q was checked", landed, commits)
 			}
 			return len(landed) == 1 && titled(r, name).Landing.Status == api.Landed
+		}, name}
+	},
+	"task.add": func(r *rig.Rig, name string) attempt {
+		in := api.AddTaskRequest{Key: name}
+		in.Harness, in.Title, in.Cwd, in.Prompt = "smith", name, r.Work, "hello"
+		return attempt{in: in, done: func() bool {
+			started := slices.DeleteFunc(r.Sessions(), func(s api.Session) bool { return s.Title != name })
+			if len(started) > 1 {
+				r.T.Errorf("it started as %+v", started)
+			}
+			return slices.ContainsFunc(listTasks(r), func(t api.Task) bool { return t.Title == name && t.State == api.TaskReview })
+		}}
+	},
+	"session.handoff": func(r *rig.Rig, name string) attempt {
+		s := withWork(r, "smith", name)
+		r.Must("send", "--wait", s.Session, "hello")
+		return attempt{api.HandOffRequest{Target: s, Harness: "smith"}, func() bool {
+			old := r.Session(s.Session)
+			return old.HandedTo != "" && old.Worktree == nil && r.Session(old.HandedTo).Worktree != nil
 		}, name}
 	},
 	"review.undo": func(r *rig.Rig, name string) attempt {

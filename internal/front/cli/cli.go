@@ -100,13 +100,16 @@ Exit status: 0 success, 1 failure or denial, 2 wrong usage, 3 the session needs 
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Start and attach", slices.Concat(a.newCommands(), a.runCommands())},
+		{"Start and attach", slices.Concat(a.newCommands(), a.runCommands(), []*cobra.Command{a.adoptCommand()})},
 		{"Look", a.lookCommands()},
 		{"Arrange", []*cobra.Command{a.tabCommand(), a.paneCommand()}},
 		{"Talk", a.talkCommands()},
 		{"Approve", a.approvalCommands()},
 		{"Manage", a.manageCommands()},
 		{"Review and land", a.reviewCommands()},
+		{"Work through a backlog", []*cobra.Command{
+			a.taskCommand(), a.compareCommand("compare TASK|GROUP"), a.usageCommand(), a.digestCommand(),
+		}},
 		{"Work together", slices.Concat(a.workCommands(), a.roomCommands(), a.mcpCommands())},
 		{"Set up and serve", slices.Concat(a.setupCommands(), a.importCommands(), a.doctorCommands(),
 			a.serveCommands(), a.daemonCommands())},
@@ -143,7 +146,7 @@ func requireSubcommands(parent *cobra.Command) {
 }
 
 // command declares a command. It takes from least to most arguments; a negative most means any number.
-// If its first is SESSION, the shell completes that.
+// If its first is SESSION or TASK, the shell completes that.
 func (a *app) command(
 	use, short string, least, most int, run func(ctx context.Context, args []string) error,
 ) *cobra.Command {
@@ -159,6 +162,8 @@ func (a *app) command(
 	}
 	if words := strings.Fields(use); len(words) > 1 && strings.Contains(words[1], "SESSION") {
 		cmd.ValidArgsFunction = completeSessions
+	} else if len(words) > 1 && strings.Contains(words[1], "TASK") {
+		cmd.ValidArgsFunction = completeTasks
 	}
 	return cmd
 }

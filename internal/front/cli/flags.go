@@ -19,6 +19,7 @@ import (
 	"construct/harness"
 	"construct/internal/api"
 	"construct/internal/daemon/launch"
+	"construct/internal/sys/textfile"
 )
 
 // textArg returns a prompt: an argument or, if it is "-", standard input.
@@ -38,6 +39,14 @@ func readArg(arg string, limit int64) (string, error) {
 		return "", fmt.Errorf("reading standard input: %w", err)
 	}
 	return string(text), nil
+}
+
+// readFileArg is readArg for an argument that names a file.
+func readFileArg(name string, limit int64) (string, error) {
+	if name == "-" {
+		return readArg(name, limit)
+	}
+	return textfile.Read(name, limit)
 }
 
 // duration is an api.Duration as a flag.
@@ -108,7 +117,23 @@ func (s *sizeFlag) Set(text string) error {
 	return nil
 }
 
-// createFlags are the options that `new` and `run` share.
+// capFlag is an amount above 0. A 0 would otherwise mean no cap at all.
+type capFlag[N int64 | float64] struct {
+	value *N
+	unit  string
+}
+
+func (c *capFlag[N]) Type() string   { return c.unit }
+func (c *capFlag[N]) String() string { return "" }
+func (c *capFlag[N]) Set(text string) error {
+	amount, err := api.ParseAmount(text)
+	if *c.value = N(amount); err == nil && *c.value == 0 {
+		err = errors.New("write a whole number above 0")
+	}
+	return err
+}
+
+// createFlags are the options that `new`, `run` and `task add` share.
 type createFlags struct {
 	api.CreateRequest
 	worktree string
@@ -138,6 +163,9 @@ func (o *createFlags) add(cmd *cobra.Command) {
 	f.StringVar(&o.Scope.SystemPrompt, "system-prompt", "", "`text` to add to its system prompt")
 	f.BoolVar(&o.Gate, "gate", false, "ask for approvals where the CLI by itself would not")
 	f.BoolVar(&o.AllowAll, "allow-all", false, "consent to a headless mode that approves every tool")
+	f.StringVar((*string)(&o.ApprovalMode), "approvals", "", "the approval `mode`: manual, auto-review or always-approve")
+	f.Var(&capFlag[float64]{&o.MaxCost, "USD"}, "max-cost", "interrupt it once it and its children have cost so many dollars")
+	f.Var(&capFlag[int64]{&o.MaxTokens, "N"}, "max-tokens", "interrupt it once it and its children have used so many tokens")
 	f.StringVar(&o.Room, "room", "", "join this `room`, and discover no other")
 	f.StringArrayVar(&o.Also, "also", nil, "join this `room` too")
 	f.IntVar(&o.Autonomy, "autonomy", 0, "how far room messages may drive it: 0, 1 or 2")
@@ -165,4 +193,13 @@ func (o *createFlags) request(harnessID string, args []string) (req api.CreateRe
 		}
 	}
 	return req, nil
+}
+
+// checkEnforced refuses a daemon of a release that would ignore the limits of a request, and start it without them.
+func (a *app) checkEnforced(ctx context.Context, req api.CreateRequest) error {
+	if req.Cap == (api.Cap{}) && req.ApprovalMode == "" && !req.Scope.WorkspaceWrite {
+		return nil
+	}
+	_, err := callRetrying(ctx, a, api.GetUsage, api.UsageRequest{Host: req.Host, Since: 1})
+	return err
 }

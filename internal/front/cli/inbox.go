@@ -52,13 +52,13 @@ func inboxRow(item api.InboxItem) []string {
 		what = when(n > 1, fmt.Sprintf("(%d times) ", n)) + when(len(first.Warnings) > 0, "(!) ") + summarize(first)
 	}
 	what = term.Truncate(strings.Join(strings.Fields(what), " "), 200)
-	return []string{item.ID, age(item.Since), item.Project, term.Truncate(cmp.Or(item.Title, "a script"), 30),
+	return []string{item.ID, age(item.Since), item.Project, term.Truncate(item.Name(), 30),
 		string(item.Kind), what}
 }
 
 func (a *app) dismiss(ctx context.Context, items []api.InboxItem) error {
 	for _, item := range items {
-		if item.Kind == api.AnswerItem || item.Kind == api.FailedItem {
+		if item.Kind == api.AnswerItem || item.Kind == api.FailedItem && item.Session != "" {
 			if _, err := callRetrying(ctx, a, api.Dismiss, target(item.Session)); err != nil {
 				return err
 			}
@@ -70,7 +70,7 @@ func (a *app) dismiss(ctx context.Context, items []api.InboxItem) error {
 // describeItem words all that is known of an item, and the commands that answer it.
 func describeItem(item api.InboxItem) string {
 	parts := []string{fmt.Sprintf("%s of %s%s, %s ago",
-		item.Kind, cmp.Or(item.Title, "a script"), when(item.Project != "", " in "+item.Project), age(item.Since))}
+		item.Kind, item.Name(), when(item.Project != "", " in "+item.Project), age(item.Since))}
 	add := func(text string) {
 		text = strings.TrimRight(text, "\n")
 		if text != "" && !slices.Contains(parts, text) {
@@ -80,7 +80,7 @@ func describeItem(item api.InboxItem) string {
 	add(item.LastWords)
 	if len(item.Approvals) == 0 {
 		add(item.Summary)
-		add(fmt.Sprintf("construct result %s; construct send %[1]s TEXT; construct inbox --seen %[1]s", item.Session))
+		add(nextCommands(item))
 		return strings.Join(parts, "\n\n")
 	}
 	first := item.Approvals[0]
@@ -112,6 +112,22 @@ func describeItem(item api.InboxItem) string {
 	}
 	add(strings.Join(commands, "\n"))
 	return strings.Join(parts, "\n\n")
+}
+
+// nextCommands returns what deals with an item that is no request.
+func nextCommands(item api.InboxItem) string {
+	var commands []string
+	switch item.Kind {
+	case api.CompareItem:
+		return fmt.Sprintf("construct compare %s; construct task pick %[1]s SESSION", item.Task)
+	case api.AnswerItem, api.FailedItem:
+		commands = append(commands, when(item.Session != "", "construct result %[1]s; construct send %[1]s TEXT"),
+			when(item.Task == "", "construct inbox --seen %[1]s"))
+	default:
+		commands = append(commands, "construct diff %[1]s; construct send %[1]s TEXT; construct land %[1]s")
+	}
+	commands = append(commands, when(item.Task != "", "construct task retry %[2]s; construct task cancel %[2]s"))
+	return fmt.Sprintf(strings.Join(slices.DeleteFunc(commands, func(c string) bool { return c == "" }), "; "), item.Session, item.Task)
 }
 
 func listChoices(head string, options []harness.Option) string {

@@ -40,7 +40,7 @@ func (a *app) listCommand() *cobra.Command {
 		return printList(a, asJSON, sessions, "there are no sessions; `construct new HARNESS` starts one",
 			[]string{"ID", "TITLE", "HARNESS", "STATE", "FOR", "GROUP", "PROJECT", "WHERE", "NOTE"}, func(s api.Session) []string {
 				note := slices.DeleteFunc([]string{
-					when(s.Pinned, "pinned"), when(s.Archived, "archived"), when(s.Native, "native"),
+					when(s.Pinned, "pinned"), when(s.Archived, "archived"), when(s.Native, "native"), when(s.Asleep, "asleep"),
 					when(s.Held != "", "a prompt is held: "+s.Held), term.Truncate(s.Detail, 60),
 				}, func(part string) bool { return part == "" })
 				where := paths.Tilde(s.Cwd)
@@ -121,7 +121,8 @@ func describe(s api.Session) [][]string {
 		{"state", fmt.Sprintf("%s for %s", stateWords(s), age(s.StateSince))}, {"detail", s.Detail}, {"folder", s.Cwd},
 		{"project", s.ProjectDir}, {"branch", s.Branch},
 		{"group", s.Group}, {"pinned", when(s.Pinned, "yes")}, {"archived", when(s.Archived, "yes")}, {"parent", s.Parent},
-		{"forked from", s.ForkedFrom},
+		{"forked from", s.ForkedFrom}, {"handed from", s.HandedFrom}, {"handed to", s.HandedTo}, {"task", s.Task},
+		{"asleep", when(s.Asleep, "yes")}, {"capped", s.Capped}, {"quota resets", when(!s.ResetsAt.IsZero(), api.Clock(s.ResetsAt))},
 		{"host", s.Host}, {"pid", when(s.PID != 0, fmt.Sprint(s.PID))}, {"gated by", gateWords[s.GatedBy]},
 		{"approval mode", string(s.ApprovalMode)},
 		{"queued", when(s.Queued > 0, strings.TrimSuffix(fmt.Sprintf("%d, because %s", s.Queued, s.Held), ", because "))},

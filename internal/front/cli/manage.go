@@ -61,6 +61,9 @@ func (a *app) manageCommands() []*cobra.Command {
 				}
 				return a.printText(s.ID)
 			}),
+		a.handOffCommand(),
+		act(a, "sleep SESSION", "End an idle agent's process; a key or a prompt wakes it", api.Sleep,
+			func(t api.Target, _ []string) api.Target { return t }),
 		act(a, "archive SESSION", "Stop a session and hide it, keeping everything", api.EditSession,
 			edit(api.EditRequest{Archived: new(true)})),
 		act(a, "unarchive SESSION", "Show an archived session again", api.EditSession,

@@ -49,6 +49,9 @@ func (a *app) newCommand() *cobra.Command {
 			if req.Prompt, err = textArg(req.Prompt); err != nil {
 				return err
 			}
+			if err := a.checkEnforced(ctx, req); err != nil {
+				return err
+			}
 			req.Watched = true
 			stopShowing := a.showSetup(ctx, &req)
 			s, err := call(ctx, a, api.CreateSession, req)
@@ -57,10 +60,7 @@ func (a *app) newCommand() *cobra.Command {
 				return err
 			}
 			a.noteUntrusted(ctx, s)
-			if noTUI || s.Mode == harness.Headless || !onTerminal() {
-				return a.printText(s.ID)
-			}
-			return a.attach(ctx, s.ID, "")
+			return a.open(ctx, s, noTUI)
 		})
 	cmd.Long = `Start a session and open the TUI on it.
 HARNESS is what to start: an agent such as claude or codex, or shell. ARGS are passed to it as they are.
@@ -75,6 +75,14 @@ Typed inside a pane, it shows the session in the client that is already open.`
 	f.BoolVarP(&noTUI, "no-tui", "d", false, "print the id and exit")
 	o.add(cmd)
 	return cmd
+}
+
+// open shows a session that has just started or, where that is not wanted or possible, prints its id.
+func (a *app) open(ctx context.Context, s api.Session, noTUI bool) error {
+	if noTUI || s.Mode == harness.Headless || !onTerminal() {
+		return a.printText(s.ID)
+	}
+	return a.attach(ctx, s.ID, "")
 }
 
 func completeHarnesses(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {

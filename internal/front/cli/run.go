@@ -40,6 +40,9 @@ func (a *app) runCommand() *cobra.Command {
 		if err == nil && len(own) == 2 {
 			req.Prompt, err = textArg(own[1])
 		}
+		if err == nil {
+			err = a.checkEnforced(cmd.Context(), req)
+		}
 		if err != nil {
 			return err
 		}

@@ -21,6 +21,7 @@ type FleetUpdate struct {
 	Order     *[]string       `json:"order,omitempty"`
 	Approvals *[]api.Approval `json:"approvals,omitempty"`
 	Hosts     *[]api.Host     `json:"hosts,omitempty"`
+	Tasks     *api.TaskQueue  `json:"tasks,omitempty"`
 	// Plans holds the plan of each of Approvals that has one, as HTML, by the approval's id.
 	Plans map[string]string `json:"plans,omitempty"`
 }
@@ -29,7 +30,7 @@ func followFleet(x *exchange, _ api.None) (source[FleetUpdate], error) {
 	return func(ctx context.Context, send func(string, FleetUpdate) error) error {
 		return client.Retry(ctx, func() error {
 			return client.Follow(ctx, x.daemon, api.WatchFleet, api.None{}, func(u api.Update) error {
-				return send("", FleetUpdate{u.Sessions, u.Order, u.Approvals, u.Hosts, renderPlans(u.Approvals)})
+				return send("", FleetUpdate{u.Sessions, u.Order, u.Approvals, u.Hosts, u.Tasks, renderPlans(u.Approvals)})
 			})
 		})
 	}, nil

@@ -98,6 +98,22 @@ func Create(ctx context.Context, r Request) (w api.Worktree, cwd string, err err
 	return w, cwd, nil
 }
 
+// Target returns the local branch that work in a folder lands in: the one named, or else the one that is checked out.
+func Target(ctx context.Context, dir, branch string, env []string) (string, error) {
+	source, _, err := open(ctx, dir, env)
+	if err != nil {
+		return "", err
+	}
+	g := in(source.Root, env)
+	switch branch = cmp.Or(branch, g.branch(ctx)); {
+	case branch == "":
+		return "", api.Errorf(api.Failure, "no branch is checked out in %s; name one with --base", source.Root)
+	case g.id(ctx, branchRef(branch)) == "":
+		return "", api.Errorf(api.Invalid, "%s has no local branch %q to start from and land in", source.Root, branch)
+	}
+	return branch, nil
+}
+
 // branchNamed returns the local branch that a revision names or, for a remote's branch, the local name that goes with it.
 func branchNamed(ctx context.Context, g git, revision string) string {
 	ref, _ := g.run(ctx, "rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", revision)

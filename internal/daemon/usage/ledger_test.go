@@ -1,0 +1,60 @@
+package usage
+
+import (
+	"testing"
+	"time"
+
+	"construct/harness"
+	"construct/internal/config"
+	"construct/internal/daemon/problem"
+)
+
+func TestAReplayedEventIsCountedOnceAlsoByTheNextDaemon(t *testing.T) {
+	dir, now := t.TempDir(), time.Now()
+	report := entry{Session: "s", Turn: 1, At: now, Usage: harness.Usage{Output: 10}}
+	first := openLedger(dir, new(problem.List))
+	first.add("s", 5, report)
+	first.add("s", 5, report)
+	if err := first.save(); err != nil {
+		t.Fatal(err)
+	}
+	next := openLedger(dir, new(problem.List))
+	next.add("s", 5, report)
+	next.add("s", 6, report)
+	next.add("its subagent", 1, report)
+	var got []entry
+	next.each(now.Add(-time.Minute), func(e entry) { got = append(got, e) })
+	if len(got) != 1 || got[0].Output != 30 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestACostIsTheCLIsOwnOrElseAnEstimate(t *testing.T) {
+	prices := map[string]config.Price{"m1": {Input: 1, Output: 10, Cached: 0.5}}
+	tokens := harness.Usage{Input: 1e6, Output: 1e5, Cached: 2e6}
+	reported := tokens
+	reported.CostUSD = 2
+	for want, e := range map[string]entry{
+		"$2.00": {Model: "m1", Usage: reported}, "~$3.00": {Model: "anthropic:m1", Usage: tokens},
+	} {
+		if got := e.spend(prices).Cost(); got != want {
+			t.Errorf("%+v costs %s, want %s", e, got, want)
+		}
+	}
+	if got := (entry{Model: "m2", Usage: tokens}).spend(prices); got.CostUSD != 0 || got.Unpriced != tokens.Tokens() {
+		t.Errorf("a model with no price: got %+v", got)
+	}
+}
+
+func TestTheTableHasEachVendorsModelsAndTheirSuccessors(t *testing.T) {
+	for _, model := range []string{"claude-sonnet-4-5-20250929", "claude-opus-99[1m]", "openai/gpt-5", "gemini-2.5-pro"} {
+		if p, known := priceOf(nil, model); !known || p.Output <= p.Input || p.Cached >= p.Input {
+			t.Errorf("%s: got %+v", model, p)
+		}
+	}
+	for _, model := range []string{"", "my-own-model", "qwen3:8b"} {
+		if p, known := priceOf(nil, model); known {
+			t.Errorf("%q has the price %+v", model, p)
+		}
+	}
+}
