@@ -72,6 +72,7 @@ func recordSample(t *testing.T, dir string) {
 		return r.Start(r.Program("grep", "-rq", "--include=*.log", "sent42", r.Dirs.Session(shell)))().Code == 0, ""
 	})
 	recordDecisions(r, agent)
+	recordBacklog(r, m)
 	r.Must("pin", agent) // acknowledged, so all before it is on disk too
 	cutPower(r)
 
@@ -101,6 +102,33 @@ func openDecisions(t *testing.T, r *rig.Rig) {
 	if s := r.Session("reviewed"); s.Landing.Status != api.Landed {
 		t.Errorf("the landed session is %+v", s)
 	}
+}
+
+// recordBacklog adds the rest of format 2: tasks, the ledger and a quota.
+func recordBacklog(r *rig.Rig, m *model.Server) {
+	done := addTask(r, "--harness", "shell", "--land", "--title", "done", "touch done")
+	r.Must("task", "wait", done)
+	r.Must("task", "pause")
+	r.Must("task", "import", "--harness", "smith", "--after", done, "--max-tokens", "5000", r.Write("todo.md", "- [ ] later\n  in detail\n"))
+
+	r.Run("run", "--cwd", "/", "--title", "spender", "--model", "anthropic:sampled", "smith", "hello")
+	r.Must("delete", "spender")
+
+	r.Configure("[profiles.spent]\nenv = { A = 'b' }\n")
+	m.On("big job", model.Fail(429, "You have hit your usage limit").Retry("2000000000"))
+	r.Run("run", "--cwd", "/", "--profile", "spent", "smith", "big job")
+	rig.Await(r.T, "the quota to be stored", func() (bool, string) {
+		stored, _ := os.ReadFile(filepath.Join(r.Dirs.State, "quota.json"))
+		return bytes.Contains(stored, []byte("smith/spent")), string(stored)
+	})
+}
+
+func openBacklog(t *testing.T, r *rig.Rig) {
+	done, later := awaitTask(r, "done", api.TaskLanded, ""), awaitTask(r, "later", api.TaskWaiting, "paused")
+	if later.Prompt != "later\n\nin detail" || later.MaxTokens != 5000 || !slices.Equal(later.After, []string{done.ID}) {
+		t.Errorf("the waiting task is %+v", later)
+	}
+	mustSay(t, r.Must("usage", "--since", "36500d", "--by", "session"), "spender", "smith/spent")
 }
 
 // copySample copies the stored files, and rewrites the paths in those that are JSON.
@@ -171,6 +199,7 @@ func openSample(t *testing.T, dir string) {
 
 	if filepath.Base(dir) != "format1" {
 		openDecisions(t, r)
+		openBacklog(t, r)
 	}
 
 	tabs := storedLayout(r).Tabs
