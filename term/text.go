@@ -135,3 +135,16 @@ func appendParams(b []byte, params ...int) []byte {
 	}
 	return b
 }
+
+// VisibleCode is Visible for a line of code: its tabs become blanks, up to the next of every four columns.
+func VisibleCode(line string) string {
+	const tabStop = 4
+	fields := strings.Split(line, "\t")
+	for i := range fields {
+		fields[i] = Visible(fields[i])
+		if i < len(fields)-1 {
+			fields[i] += strings.Repeat(" ", tabStop-Width(fields[i])%tabStop)
+		}
+	}
+	return strings.Join(fields, "")
+}

@@ -195,17 +195,5 @@ func codeLines(text string, style term.Style) (lines []term.Line) {
 
 // printable returns one line of text without its ending, with its tabs expanded and its controls made visible.
 func printable(text string) string {
-	const tabStop = 4
-	text = strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r")
-	var b strings.Builder
-	for {
-		field, rest, tab := strings.Cut(text, "\t")
-		field = term.Visible(field)
-		b.WriteString(field)
-		if !tab {
-			return b.String()
-		}
-		b.WriteString(blank(tabStop - term.Width(field)%tabStop).Text)
-		text = rest
-	}
+	return term.VisibleCode(strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r"))
 }

@@ -235,18 +235,10 @@ func shownText(line string) string {
 }
 
 func expandTabs(line string) string {
-	const tabStop = 4
 	if len(line) > text.MaxLineBytes {
 		line = fmt.Sprintf("%s… (%d more bytes)", strings.ToValidUTF8(line[:text.MaxLineBytes], ""), len(line)-text.MaxLineBytes)
 	}
-	fields := strings.Split(line, "\t")
-	for i := range fields {
-		fields[i] = term.Visible(fields[i])
-		if i < len(fields)-1 {
-			fields[i] += strings.Repeat(" ", tabStop-term.Width(fields[i])%tabStop)
-		}
-	}
-	return strings.Join(fields, "")
+	return term.VisibleCode(line)
 }
 
 func (p painter) comment(f *file, c api.Comment, quoting bool) []term.Row {
