@@ -32,9 +32,12 @@ func megabytesIn(r *rig.Rig) (total float64) {
 }
 
 // BenchmarkSleep compares five Claude Codes and five Codexes in their TUIs, awake and asleep, each after a turn.
+// The ratio is of what they add to a daemon that has no session.
 func BenchmarkSleep(b *testing.B) {
 	r, m := rig.New(b), model.Start(b)
 	agents.Use(b, r, m.URL, "claude", "codex")
+	r.Must("daemon", "start")
+	empty := megabytesIn(r)
 	var ids []string
 	for i := range 10 {
 		ids = append(ids, r.NewSession([]string{"claude", "codex"}[i%2]))
@@ -52,5 +55,6 @@ func BenchmarkSleep(b *testing.B) {
 	}
 	b.ReportMetric(awake, "awake-MB")
 	b.ReportMetric(asleep, "asleep-MB")
-	b.ReportMetric(awake/asleep, "times")
+	b.ReportMetric(empty, "empty-MB")
+	b.ReportMetric((awake-empty)/(asleep-empty), "times")
 }
