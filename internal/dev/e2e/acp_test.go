@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -217,6 +218,42 @@ func TestAnEditorSeesEachCLIsPlansAndDiffs(t *testing.T) {
 			e.order("choose", toolArgs{"name": "Allow"})
 			if seen := e.expect(`"stopReason":"end_turn"`); chunks(seen, "agent_message") != "Brewed it." || s.read(file) != "green\n" {
 				t.Errorf("the file holds %q, and the editor saw:\n%s", s.read(file), seen)
+			}
+		})
+	}
+}
+
+// TestAnEditorCancelsARequestAndLoadsTheConversation drives each CLI under a name, in a sandbox.
+func TestAnEditorCancelsARequestAndLoadsTheConversation(t *testing.T) {
+	needBubblewrap(t)
+	for _, id := range agents.IDs {
+		t.Run(id, func(t *testing.T) {
+			t.Parallel()
+			s := newSubject(t, id)
+			confined := strconv.FormatBool(id != "codex") // which would then ask for nothing
+			s.Configure("[agents.helper]\nharness = '" + id + "'\nworkspace_write = " + confined)
+			e := openEditor(s.Rig, "--gate", "helper")
+			e.begin()
+			s.model.On("begin", model.ShellEscalated("touch made; rm -f nothing"), model.Say("Made it."))
+			e.prompt("begin")
+			e.expect(`"asked"`, "touch made")
+			e.order("session/cancel", toolArgs{})
+			e.expect(`"stopReason":"cancelled"`)
+			rig.Await(t, "an empty queue", func() (bool, string) { return len(s.Approvals()) == 0, "" })
+			e.quit()
+			s.Must("stop", e.session)
+
+			next := openEditor(s.Rig)
+			next.session = e.session
+			next.order("session/load", toolArgs{"cwd": s.Work, "mcpServers": []string{}})
+			mustSay(t, next.expect(`"replied":"session/load"`), "begin", "touch made")
+			s.model.On("carry on", model.Say("Carried on."))
+			next.prompt("carry on")
+			if said := chunks(next.expect(`"stopReason":"end_turn"`), "agent_message"); !strings.Contains(said, "Carried on.") {
+				t.Errorf("the editor was sent %q", said)
+			}
+			if _, err := os.Stat(filepath.Join(s.Work, "made")); err == nil {
+				t.Error("the cancelled command ran")
 			}
 		})
 	}
