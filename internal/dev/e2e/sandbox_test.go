@@ -152,8 +152,15 @@ func TestSandboxedAgentHasItsStateApprovalsWidgetsAndRooms(t *testing.T) {
 	t.Parallel()
 	eachTUI(t, func(t *testing.T, a *tuiAgent) {
 		a.Setenv("ENABLE_TOOL_SEARCH", "false")
-		a.session = a.NewSession("--size", "100x32", "sandbox", a.cli.id)
-		a.Must("stop", a.session) // its home is its own, and starts empty
+		args := []string{"--size", "100x32", "sandbox", a.cli.id}
+		switch {
+		case a.cli.id == "pi":
+			args = append([]string{"--gate"}, args...)
+		case a.cli.id == "codex" && os.Getuid() == 0: // its own sandbox cannot start inside one of root's
+			args = append(args, "--sandbox", "danger-full-access")
+		}
+		a.session = a.NewSession(args...)
+		a.Must("stop", a.session) // its home is its own, and has no settings
 		agents.Offline(t, filepath.Join(a.Dirs.Session(a.session), "harness/home"), a.Work, a.model.URL, a.cli.id)
 		a.Must("restart", a.session)
 		a.say("hello", "hi there")
@@ -178,7 +185,7 @@ func TestSandboxedAgentHasItsStateApprovalsWidgetsAndRooms(t *testing.T) {
 		if a.say("again", "yes"); !a.model.Asked("again")[0].Mentions("hi there") {
 			t.Error("it did not resume its conversation")
 		}
-	}, "claude", "gemini")
+	})
 }
 
 // TestSandboxSocketOffersOnlyWhatStaysInside calls every operation through a sandbox's socket.

@@ -25,6 +25,8 @@ const (
 	EnterCommand = "__sandboxed"
 	// self is where construct's binary appears, to run that command.
 	self = "/run/construct"
+	// pathVar holds the PATH that a sandbox with a private home began with.
+	pathVar = "CONSTRUCT_SANDBOX_PATH"
 )
 
 // runBubblewrap runs the program under bubblewrap. Unless there is a socket to serve, bubblewrap replaces this process.
@@ -62,7 +64,7 @@ var endingSignals = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT,
 func (b box) bubblewrapArgs() ([]string, error) {
 	program := b.Argv
 	if len(program) == 0 {
-		program = []string{b.Shell, "-i"} // a login shell would reset PATH, and the private home has no profile to fix it
+		program = []string{b.Shell, "-i"}
 	}
 	mounts, err := b.bubblewrapMounts(program[0])
 	if err != nil {
@@ -100,6 +102,9 @@ func (b box) bubblewrapArgs() ([]string, error) {
 		if name, _, _ := strings.Cut(variable, "="); b.withheld(name) {
 			args = append(args, "--unsetenv", name)
 		}
+	}
+	if !b.overHome() {
+		args = append(args, "--setenv", pathVar, os.Getenv("PATH"))
 	}
 	if !b.overHome() && b.UserHome == "" {
 		args = append(args, "--setenv", "HOME", home)
@@ -245,6 +250,9 @@ func Enter(argv []string) error {
 	if err != nil {
 		return fmt.Errorf("%s is not to be found in the sandbox; put its folder on PATH, or pass it with --add-dir", argv[0])
 	}
+	if os.Getenv(pathVar) != "" {
+		writeProfile()
+	}
 	// Nothing in here could continue the program itself after Ctrl+Z.
 	signal.Ignore(syscall.SIGTTOU, syscall.SIGTSTP)
 	if term.IsTerminal(0) { // a check has none
@@ -254,4 +262,14 @@ func Enter(argv []string) error {
 	}
 	signal.Notify(make(chan os.Signal, 1), append(endingSignals, syscall.SIGTTOU)...) // a caught signal is reset by exec
 	return fmt.Errorf("starting %s: %w", path, syscall.Exec(path, argv, os.Environ()))
+}
+
+// writeProfile gives a private home a profile, unless it has one, which undoes the system's change of PATH.
+// Codex runs each command in a login shell. Without the profile, that finds only the system's programs.
+func writeProfile() {
+	f, err := os.OpenFile(filepath.Join(os.Getenv("HOME"), ".profile"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		_, _ = f.WriteString("PATH=${" + pathVar + ":-$PATH}\n")
+		_ = f.Close()
+	}
 }
