@@ -82,8 +82,9 @@ func (a *app) command(name string) command {
 }
 
 // do runs a command, or says why it cannot run.
-func (a *app) do(name string) {
-	c := a.command(name)
+func (a *app) do(name string) { a.perform(a.command(name)) }
+
+func (a *app) perform(c command) {
 	if !c.when.keepsDialogs {
 		a.st.CloseOverlays()
 	}
@@ -114,6 +115,9 @@ func (a *app) commandChoice(c command) dialog.Choice {
 		keys = text.New(how, a.st.Theme.Accent)
 	}
 	var aliases []string
+	if _, ok := argumentTable()[c.name]; ok {
+		aliases = append(aliases, c.name)
+	}
 	for theirs, ours := range keymap.TmuxEquals {
 		if ours == c.name {
 			aliases = append(aliases, theirs)
@@ -127,7 +131,8 @@ func (a *app) commandChoice(c command) dialog.Choice {
 		}
 	}
 	return dialog.Choice{
-		Name: c.name, About: c.summary, Aliases: aliases, Pick: func() { a.do(c.name) },
+		Name: c.name, About: c.summary, Aliases: aliases,
+		Pick: func() { a.do(c.name) }, With: func(rest string) { a.doWith(c, rest) },
 		Line: dialog.Columns(text.New(c.name, text.Plain), 22, text.New(c.summary, text.Muted), keys),
 	}
 }

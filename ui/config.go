@@ -29,11 +29,14 @@ func (a *app) reloadConfig() {
 	a.st.Spawn(func() { a.reconfigure(config.Load(dirs)) })
 }
 
-// reconfigure takes a config that was read again. One with a mistake changes nothing.
+// reconfigure takes a config that was read again. A mistake among the keys leaves out that key, and any other changes
+// nothing.
 func (a *app) reconfigure(c *config.Config, err error) {
 	a.st.Update(func() {
-		if !a.reportMistake(c, err) {
+		if err == nil {
 			a.configure(c)
+		}
+		if !a.reportMistake(c, err) {
 			a.st.Inform("The config was reloaded.")
 		}
 	})

@@ -33,10 +33,16 @@ func (a *app) runOwn(name string, c config.Command) {
 	newsession.Run(a.st, a.panes, a.subject(), name, c)
 }
 
+// longestTitle is how much of a typed command becomes its session's title.
+const longestTitle = 60
+
 func (a *app) askCommand() {
-	dialog.Ask(a.st, "Run", "", func(_ *dialog.Question, line string) {
-		if line = strings.TrimSpace(line); line != "" {
-			a.runOwn(term.Truncate(line, 60), config.Command{Run: line, Wait: true})
-		}
-	})
+	dialog.Ask(a.st, "Run", "", func(_ *dialog.Question, line string) { a.runTyped(line) })
+}
+
+// runTyped runs a shell command in a popup that stays.
+func (a *app) runTyped(line string) {
+	if line = strings.TrimSpace(line); line != "" {
+		a.runOwn(term.Truncate(line, longestTitle), config.Command{Run: line, Wait: true})
+	}
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -27,15 +28,29 @@ func SplitProject(key string) (host, dir string) {
 	return "", key
 }
 
+// ProjectName is the name of the folder in a ProjectKey, before "@HOST" on another host.
+func ProjectName(key string) string {
+	host, dir := SplitProject(key)
+	if host != "" {
+		return filepath.Base(dir) + "@" + host
+	}
+	return filepath.Base(dir)
+}
+
+// WorktreeDir returns the session's own worktree or else the one that it works in, as a shell beside an agent does.
+// It is empty if there is neither.
+func (s *Session) WorktreeDir() string {
+	if s.Worktree != nil {
+		return s.Worktree.Path
+	}
+	return s.InWorktree
+}
+
 // CommandEnv describes a session to one of the user's commands, which runs on the session's own host.
 func (s *Session) CommandEnv() []string {
-	var worktree string
-	if s.Worktree != nil {
-		worktree = s.Worktree.Path
-	}
 	return []string{
 		"CONSTRUCT_SESSION=" + strings.TrimPrefix(s.ID, s.Host+":"), "CONSTRUCT_TITLE=" + s.Title, "CONSTRUCT_FOLDER=" + s.Cwd,
-		"CONSTRUCT_WORKTREE=" + worktree, "CONSTRUCT_BRANCH=" + s.Branch, "CONSTRUCT_PROJECT_DIR=" + s.ProjectDir,
+		"CONSTRUCT_WORKTREE=" + s.WorktreeDir(), "CONSTRUCT_BRANCH=" + s.Branch, "CONSTRUCT_PROJECT_DIR=" + s.ProjectDir,
 	}
 }
 

@@ -64,6 +64,7 @@ type Session struct {
 type Badges struct {
 	Project    string   `json:"project,omitempty"`     // the name of its repository, or of its folder
 	ProjectDir string   `json:"project_dir,omitempty"` // where that is
+	InWorktree string   `json:"in_worktree,omitempty"` // the further worktree that its folder lies in, its own or not
 	Branch     string   `json:"branch,omitempty"`
 	Added      int      `json:"lines_added,omitempty"`
 	Removed    int      `json:"lines_removed,omitempty"`

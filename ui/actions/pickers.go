@@ -22,7 +22,7 @@ func PickSession(st *state.State, open func(session string, place api.Place)) {
 		facts := []string{
 			text.Program(s), s.Harness, s.Project, s.Group, text.Branch(s), text.StateWords(s), string(s.State), s.Detail, s.ID,
 		}
-		if s.Worktree == nil {
+		if s.WorktreeDir() == "" {
 			facts = append(facts, paths.Tilde(s.Cwd))
 		}
 		if i := st.Tabs.Index(s.ID); i >= 0 {
@@ -49,14 +49,11 @@ func sessionLine(st *state.State, s *api.Session, width int) term.Line {
 	if s.Unseen {
 		name = text.Words(name, st.Theme.Unseen())
 	}
-	where, program := cmp.Or(s.Project, text.Location(s)), text.Program(s)
-	if s.Worktree != nil {
-		where = text.Location(s)
-	}
+	program := text.Program(s)
 	if text.RunsProgram(s) && s.Title != s.Harness {
 		program = cmp.Or(s.Detail, program)
 	}
-	about := text.Facts(where, program, s.Group, st.Tabs.PaneLabel(s.ID))
+	about := text.Facts(text.Location(s), program, s.Group, st.Tabs.PaneLabel(s.ID))
 	return dialog.Columns(name, 30, about, text.New(text.StateWords(s), text.Muted))(width)
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"construct/harness"
+	"construct/harness/catalog"
 	"construct/internal/api"
 	"construct/ui/dialog"
 	"construct/ui/state"
@@ -29,6 +31,16 @@ func (sel Selection) String() string {
 		titles = append(titles, text.Title(s))
 	}
 	return text.Plural(len(titles), "session") + " (" + strings.Join(titles, ", ") + ")"
+}
+
+// withoutMembers leaves out the members that a group in the selection passes a prompt or a deletion on to.
+func (sel Selection) withoutMembers(passedOn func(member *api.Session) bool) Selection {
+	groups := map[string]bool{}
+	for _, s := range sel.Sessions {
+		groups[s.ID] = s.Harness == catalog.OfKind(harness.KindGroup).ID
+	}
+	sel.Sessions = slices.DeleteFunc(slices.Clone(sel.Sessions), func(s *api.Session) bool { return groups[s.Parent] && passedOn(s) })
+	return sel
 }
 
 // each runs an operation on every session, and reports the outcome when all have answered. done is for each that
@@ -64,6 +76,7 @@ func each[In, Out any](
 // SendPrompt asks for one prompt, and queues it for each session.
 func (sel Selection) SendPrompt(st *state.State) {
 	const draft = "prompt selection"
+	sel = sel.withoutMembers(func(*api.Session) bool { return true })
 	dialog.Compose(st, draft, "To "+sel.String(), func(_ *dialog.Question, prompt string) {
 		if strings.TrimSpace(prompt) == "" {
 			return
@@ -123,6 +136,7 @@ func (sel Selection) Archive(st *state.State) {
 func (sel Selection) Delete(st *state.State) {
 	dialog.Confirm(st, "Delete, for good, "+sel.String()+"?", func() {
 		request := func(t api.Target) api.DeleteRequest { return api.DeleteRequest{Target: t} }
+		sel = sel.withoutMembers(func(s *api.Session) bool { return !s.Pinned })
 		each(st, sel, "Deleted", api.DeleteSession, request, func(_ *api.Session, d api.Deleted) string { return d.Saved })
 	})
 }

@@ -28,12 +28,33 @@ func RenameTab(st *state.State) {
 // MoveTab asks for the number that the tab is to have.
 func MoveTab(st *state.State) {
 	dialog.Ask(st, fmt.Sprintf("Move the tab to number (1 to %d)", len(st.Tabs.List())), "", func(_ *dialog.Question, typed string) {
-		if n, err := strconv.Atoi(strings.TrimSpace(typed)); err == nil && n >= 0 {
-			st.Tabs.Move("", max(n, 1))
-		} else {
-			st.Inform(fmt.Sprintf("%q is not a tab's number.", typed))
+		if err := MoveTabTo(st, typed); err != nil {
+			st.ShowError(err)
 		}
 	})
+}
+
+// MoveTabTo gives the tab the number that the user typed.
+func MoveTabTo(st *state.State, typed string) error {
+	n, err := strconv.Atoi(strings.TrimPrefix(strings.TrimSpace(typed), ":"))
+	if err != nil || n < 0 {
+		return fmt.Errorf("%q is not a tab's number", typed)
+	}
+	st.Tabs.Move("", max(n, 1))
+	return nil
+}
+
+// FindTab returns the project's tab with a number or a name, which may follow a colon as in tmux. "" is the current one.
+func FindTab(st *state.State, ref string) (api.Tab, error) {
+	if ref = strings.TrimPrefix(ref, ":"); ref == "" {
+		return *st.Tabs.Tab(), nil
+	}
+	for i, tab := range st.Tabs.List() {
+		if ref == strconv.Itoa(i+1) || ref == "0" || ref == st.TabName(tab) {
+			return tab, nil
+		}
+	}
+	return api.Tab{}, fmt.Errorf("this project has no tab %q", ref)
 }
 
 // ShiftTab moves the tab so many places, going round.
@@ -71,7 +92,7 @@ func PickTab(st *state.State) {
 // SwapTab asks which tab to exchange this one with.
 func SwapTab(st *state.State) {
 	pickTab(st, "Swap with tab", false, func(tab api.Tab) dialog.Choice {
-		return dialog.Choice{Pick: func() { st.Tabs.SwapTab(tab.Focus) }}
+		return dialog.Choice{Pick: func() { st.Tabs.SwapTab(st.Tabs.Focused(), tab.Focus) }}
 	})
 }
 
@@ -81,15 +102,22 @@ func JoinPane(st *state.State) {
 		join := func(place api.Place) func() {
 			return func() {
 				st.CloseOverlays()
-				if area, _ := layout.Arrange(tab.Root, st.PaneArea()).Find(tab.Focus); !layout.CanSplit(area, place == api.Below) {
-					st.Inform("The pane there is too small to split.")
-				} else if st.Tabs.Tab() != nil {
-					st.Tabs.Join(tab.Focus, place)
+				if st.Tabs.Tab() != nil {
+					Join(st, st.Tabs.Focused(), tab, place)
 				}
 			}
 		}
 		return dialog.Choice{Pick: join(api.ToRight), Keys: []dialog.Key{{Name: "Ctrl+S", Label: "below", Press: join(api.Below)}}}
 	})
+}
+
+// Join moves a session's pane beside or below the focused pane of a tab.
+func Join(st *state.State, session string, to api.Tab, place api.Place) {
+	if area, _ := layout.Arrange(to.Root, st.PaneArea()).Find(to.Focus); layout.CanSplit(area, place == api.Below) {
+		st.Tabs.Join(session, to.Focus, place)
+	} else {
+		st.Inform("The pane there is too small to split.")
+	}
 }
 
 // StepLayout gives the tab the next standard layout or, with a step of -1, the one before.
@@ -149,7 +177,7 @@ func RunsOn(st *state.State, sessions ...*api.Session) {
 	switch live := running(sessions); len(live) {
 	case 0:
 	case 1:
-		st.Inform(fmt.Sprintf("%s runs on; %s finds it, and %s ends a session.",
+		st.Inform(fmt.Sprintf("%s runs on; %s finds it. To end one: %s",
 			term.Truncate(text.Title(live[0]), longest), st.HowTo("switch-session"), st.HowTo("end-session")))
 	default:
 		st.Inform(fmt.Sprintf("%d sessions run on; %s lists them.", len(live), st.HowTo("focus-list")))

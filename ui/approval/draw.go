@@ -23,7 +23,7 @@ func (q *Queue) line(r api.Approval, width int) (request term.Line, controls []c
 	}
 	who := text.Fit(text.New("▲ "+q.name(r), style), max(12, width/4))
 	if project := q.st.Elsewhere(r.Session); project != "" {
-		who = text.Words(who, text.Fit(text.New("in "+project, q.st.Theme.Attention), max(10, width/6)))
+		who = text.Words(who, text.Fit(text.New("("+project+")", q.st.Theme.Attention), max(10, width/6)))
 	}
 	if kind := r.Kind; kind == harness.QuestionRequest || kind == harness.PlanRequest {
 		who = text.Words(who, text.New(string(kind)+":", text.Muted))

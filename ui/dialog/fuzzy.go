@@ -16,8 +16,12 @@ func rank(choices []Choice, query string) []Choice {
 	var matches []match
 	for i, c := range choices {
 		name, about := strings.ToLower(c.Name), strings.ToLower(c.About+" "+strings.Join(c.Aliases, " "))
-		if extra, ok := wordsAfterAlias(c.Aliases, strings.Fields(query)); ok && name != strings.Join(wanted, " ") {
-			matches = append(matches, match{i, 1 + extra}) // after a choice with that very name
+		if spells(name, wanted) {
+			matches = append(matches, match{i, 0})
+			continue
+		}
+		if rest, ok := afterAlias(c, query); ok {
+			matches = append(matches, match{i, 1 + len(strings.Fields(rest))})
 			continue
 		}
 		total, ok := 0, true
@@ -37,14 +41,24 @@ func rank(choices []Choice, query string) []Choice {
 	return ranked
 }
 
-// wordsAfterAlias returns how many words follow the longest alias that they begin with.
-func wordsAfterAlias(aliases, words []string) (n int, ok bool) {
-	for n := range len(words) {
-		if slices.Contains(aliases, strings.Join(words[:len(words)-n], " ")) {
-			return n, true
+// spells reports whether words are a name or, if there are several, the start of one with blanks for its hyphens.
+func spells(name string, words []string) bool {
+	return name == strings.Join(words, " ") || len(words) > 1 && strings.HasPrefix(name, strings.Join(words, "-"))
+}
+
+// afterAlias returns what follows the longest alias that a query begins with, as it was typed.
+func afterAlias(c Choice, query string) (rest string, ok bool) {
+	if spells(strings.ToLower(c.Name), strings.Fields(strings.ToLower(query))) {
+		return "", false
+	}
+	var words []string
+	for _, word := range strings.Fields(query) {
+		_, query, _ = strings.Cut(query, word)
+		if words = append(words, word); slices.Contains(c.Aliases, strings.Join(words, " ")) {
+			rest, ok = strings.TrimSpace(query), true
 		}
 	}
-	return 0, false
+	return rest, ok
 }
 
 // matchCost says how far a word is from naming a choice. From best to worst it is the name, starts it,

@@ -26,6 +26,7 @@ type Choice struct {
 	Line    func(width int) term.Line
 	Note    string // shown under the list while it is selected
 	Pick    func()
+	With    func(rest string) // called in place of Pick if the query goes on after an alias; may be nil
 	Keys    []Key
 }
 
@@ -65,7 +66,12 @@ func (p *Picker) narrow() {
 func (p *Picker) choose() {
 	if p.at < len(p.matches) {
 		p.Close()
-		p.matches[p.at].Pick()
+		c := p.matches[p.at]
+		if rest, _ := afterAlias(c, p.filter.Text()); rest != "" && c.With != nil {
+			c.With(rest)
+		} else {
+			c.Pick()
+		}
 	}
 }
 

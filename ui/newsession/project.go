@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"construct/harness"
+	"construct/harness/catalog"
 	"construct/internal/api"
 	"construct/internal/config"
 	"construct/internal/sys/git"
@@ -110,22 +112,39 @@ func takeOpened(st *state.State, project string, opened api.OpenedProject, err e
 
 // AskProject asks for a folder, and opens its project.
 func AskProject(st *state.State) {
-	base := os.Getenv("HOME")
-	q := dialog.Ask(st, "Folder", "~/", func(_ *dialog.Question, typed string) {
-		release := st.HoldKeys()
-		st.Spawn(func() {
-			dir := resolveFolder(strings.TrimSpace(typed), base)
-			info, err := os.Stat(dir)
-			project := git.Locate(dir).ProjectDir()
-			st.Update(func() {
-				defer release()
-				if err != nil || !info.IsDir() {
-					st.ShowError(fmt.Errorf("%s is not a folder", dir))
-					return
-				}
-				OpenProject(st, project)
-			})
+	label := "Folder"
+	if len(st.Fleet.Hosts) > 0 {
+		label = "Folder, or HOST:FOLDER"
+	}
+	q := dialog.Ask(st, label, "~/", func(_ *dialog.Question, typed string) { OpenFolder(st, typed) })
+	q.Complete = func(typed string) string { return completeFolder(typed, os.Getenv("HOME")) }
+}
+
+// OpenFolder opens the project of a folder that the user typed, counted from the home. Only a session can tell which
+// project a folder on another host is in, so HOST:FOLDER starts a shell there.
+func OpenFolder(st *state.State, typed string) {
+	typed = strings.TrimSpace(typed)
+	host, folder := api.SplitProject(typed)
+	if slices.ContainsFunc(st.Fleet.Hosts, func(h api.Host) bool { return h.Name == host }) {
+		if !strings.HasPrefix(folder, "/") && !strings.HasPrefix(folder, "~") {
+			folder = "~/" + folder
+		}
+		req := api.CreateRequest{Harness: catalog.OfKind(harness.KindShell).ID, Host: host, Cwd: folder}
+		createHolding(st, req, api.NewTab, func(s api.Session) { st.ShowNewIn(s.ProjectKey(), s, api.NewTab) })
+		return
+	}
+	release := st.HoldKeys()
+	st.Spawn(func() {
+		dir := resolveFolder(typed, os.Getenv("HOME"))
+		info, err := os.Stat(dir)
+		project := git.Locate(dir).ProjectDir()
+		st.Update(func() {
+			defer release()
+			if err != nil || !info.IsDir() {
+				st.ShowError(fmt.Errorf("%s is not a folder", dir))
+				return
+			}
+			OpenProject(st, project)
 		})
 	})
-	q.Complete = func(typed string) string { return completeFolder(typed, base) }
 }

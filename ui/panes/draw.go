@@ -107,7 +107,7 @@ func (w *Panes) header(c *canvas.Canvas, p layout.Pane, s *api.Session) term.Lin
 		marks = text.Words(marks, text.New("[zoomed]", st.Theme.Accent))
 	}
 	var repository term.Line // which a worktree's title gives way to
-	if s.Worktree != nil {
+	if s.WorktreeDir() != "" {
 		repository = text.Fit(text.Facts(s.Project), p.Area.Dx()/4)
 	}
 	const leastTitle, margins = 4, 11
@@ -127,7 +127,7 @@ func (w *Panes) header(c *canvas.Canvas, p layout.Pane, s *api.Session) term.Lin
 		left = text.Dotted(left, text.Fit(remark, room))
 	}
 	folder := paths.Tilde(s.Cwd)
-	if s.Worktree != nil {
+	if s.WorktreeDir() != "" {
 		folder = s.Project
 	}
 	for _, right := range []term.Line{text.Facts(s.Host, folder, text.Branch(s)), text.Facts(s.Host, text.Location(s))} {

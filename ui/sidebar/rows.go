@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"construct/harness"
@@ -76,10 +77,10 @@ func titleStyle(t text.Theme, s *api.Session) term.Style {
 
 // kind says what runs in a session or, where its title says that already, where its pane is.
 func (b *Sidebar) kind(s *api.Session) string {
-	if program := text.Program(s); program != s.Title {
-		return program
+	if cmp.Or(s.Agent, s.NamedAgent, s.Harness) != s.Title {
+		return text.Program(s)
 	}
-	return cmp.Or(b.st.Tabs.PaneLabel(s.ID), "no pane")
+	return strings.TrimSuffix(cmp.Or(b.st.Tabs.PaneLabel(s.ID), "no pane")+" @"+s.Host, " @")
 }
 
 func secondRow(t text.Theme, e entry, kind string, width int) term.Line {

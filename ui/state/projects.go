@@ -104,7 +104,7 @@ func (st *State) Label(session string) string {
 // Elsewhere names a session's project, if it works in a worktree or outside the project on show.
 func (st *State) Elsewhere(session string) string {
 	s := st.Fleet.Sessions[session]
-	if s == nil || s.Worktree == nil && s.ProjectKey() == st.Tabs.Project {
+	if s == nil || s.WorktreeDir() == "" && s.ProjectKey() == st.Tabs.Project {
 		return ""
 	}
 	if name := projectName(s.ProjectKey(), false); !strings.HasPrefix(st.Fleet.Title(session), name+" ") {

@@ -86,9 +86,9 @@ func (t *Tabs) OpenIn(project, session string, place api.Place) {
 	change(t, api.OpenPane, t.Tabs.Open, api.OpenPaneRequest{Session: session, Place: place, From: t.Focused(), Project: project})
 }
 
-// Join moves the current pane beside or below that of a session.
-func (t *Tabs) Join(to string, place api.Place) {
-	change(t, api.OpenPane, t.Tabs.Open, api.OpenPaneRequest{Session: t.Focused(), Place: place, From: to})
+// Join moves the pane of a session beside or below that of another.
+func (t *Tabs) Join(session, to string, place api.Place) {
+	change(t, api.OpenPane, t.Tabs.Open, api.OpenPaneRequest{Session: session, Place: place, From: to})
 }
 
 // Arrange lays out the current tab.
@@ -111,9 +111,9 @@ func (t *Tabs) Move(project string, number int) {
 	change(t, api.MoveTab, t.MoveTab, api.MoveTabRequest{Session: t.Focused(), Project: project, Number: number})
 }
 
-// SwapTab exchanges the current tab with that of a session.
-func (t *Tabs) SwapTab(with string) {
-	change(t, api.SwapTabs, t.SwapTabs, api.SwapRequest{Session: t.Focused(), With: with})
+// SwapTab exchanges the tabs of two sessions.
+func (t *Tabs) SwapTab(session, with string) {
+	change(t, api.SwapTabs, t.SwapTabs, api.SwapRequest{Session: session, With: with})
 }
 
 // CloseTab closes the current tab.

@@ -43,6 +43,9 @@ func Title(s *api.Session) string {
 		program, args, _ := strings.Cut(s.Detail, " ")
 		return term.Truncate(strings.TrimSpace(filepath.Base(program)+" "+args), longest)
 	}
+	if s.WorktreeDir() != "" && filepath.Base(s.Cwd) == filepath.Base(s.WorktreeDir()) { // which may be only an id
+		return s.Project + " " + s.Harness
+	}
 	return filepath.Base(paths.Tilde(s.Cwd)) + " " + s.Harness
 }
 
@@ -63,11 +66,17 @@ func Branch(s *api.Session) string {
 	return s.Branch
 }
 
-// Location names where a session works: by its folder or, in a worktree, whose folder is only an id, by its repository
-// and its branch.
+// Location names where a session works: by its project and its folder there or, in a worktree, whose folder is only
+// an id, by its repository and its branch.
 func Location(s *api.Session) string {
-	if name, ours := strings.CutPrefix(Branch(s), api.BranchPrefix); ours || s.Worktree != nil {
+	if name, ours := strings.CutPrefix(Branch(s), api.BranchPrefix); ours || s.WorktreeDir() != "" {
 		return strings.TrimPrefix(s.Project+":"+name, ":")
+	}
+	if below, ok := strings.CutPrefix(s.Cwd, s.ProjectDir+"/"); ok && s.ProjectDir != "" {
+		if strings.Contains(below, "/") {
+			below = "…/" + filepath.Base(below)
+		}
+		return s.Project + "/" + below
 	}
 	return filepath.Base(paths.Tilde(s.Cwd))
 }

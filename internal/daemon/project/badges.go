@@ -104,8 +104,10 @@ func (b *badges) readBranch(id string) {
 		return
 	}
 	branch := git.Locate(s.Cwd).Branch()
-	project, dir := session.ProjectOf(s.Cwd, s.Worktree)
-	b.sessions.SetBadges(id, func(badges *api.Badges) { badges.Branch, badges.Project, badges.ProjectDir = branch, project, dir })
+	project, dir, worktree := session.ProjectOf(s.Cwd, s.Worktree)
+	b.sessions.SetBadges(id, func(badges *api.Badges) {
+		badges.Branch, badges.Project, badges.ProjectDir, badges.InWorktree = branch, project, dir, worktree
+	})
 	if s.Branch != "" && s.Branch != branch { // it has switched, and so has whoever shares its checkout
 		for _, other := range b.sessions.List(false) {
 			if other.Branch == s.Branch {

@@ -97,7 +97,7 @@ func (f *Service) newSession(r record) (*Session, error) {
 	}
 	f.Problems.Add(warning)
 	s := &Session{record: r, service: f, adapter: launch.Adapter(cmp.Or(r.Recipe.Inside, r.Harness)), transcript: transcript}
-	s.badges.Project, s.badges.ProjectDir = ProjectOf(r.Cwd, (*api.Worktree)(r.Worktree))
+	s.badges.Project, s.badges.ProjectDir, s.badges.InWorktree = ProjectOf(r.Cwd, (*api.Worktree)(r.Worktree))
 	if !r.Native {
 		s.account = r.Recipe.Account(f.Config.Get(), s.adapter)
 	}

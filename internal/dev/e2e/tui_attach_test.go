@@ -164,7 +164,7 @@ func TestTUIStartsOnAnotherHostAndOutlivesItsLink(t *testing.T) {
 	u.press("C", "shell@far")
 	u.Await("✓ shell@far")
 	u.Keys("Enter", "Enter")
-	u.awaitSidebar("shell@far")
+	u.awaitSidebar("@far")
 	u.enter("echo home is $HOME")
 	u.Await("home is " + far.Home)
 

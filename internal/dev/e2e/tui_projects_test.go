@@ -213,3 +213,26 @@ panes = [{ run = "echo started >>~/ran; cat", title = "server" }, { cwd = "web",
 	awaitHomeFile(r, "ran", "started\n")
 	r.Refused(1, `no tab "9"`, "tab", "close", "9")
 }
+
+func TestTUIOpensAFolderOnAnotherHostAndNamesAShellInItsWorktree(t *testing.T) {
+	t.Parallel()
+	r, far := withHost(t)
+	far.Write("../web/src/file", "")
+	web := filepath.Join(far.Home, "web")
+	for _, args := range []string{"init -q", "-c user.name=a -c user.email=a@b commit -q --allow-empty -m a", "worktree add -q -b fix ../x1"} {
+		if out, err := far.Program("git", append([]string{"-C", web}, strings.Fields(args)...)...).CombinedOutput(); err != nil {
+			t.Fatal(err, string(out))
+		}
+	}
+	r.Shell("--host", "far")
+	u := sitDown(r, 120, 30)
+	u.command("open-project far:web/src")
+	u.awaitStatus("web@far │")
+	u.awaitSidebar("tab 1 @far · web/src")
+	u.enter("cd ~/x1")
+	u.awaitSidebar("web shell", "tab 1 @far · web:fix")
+	u.command(`splitw -h echo "in $CONSTRUCT_WORKTREE" | cat >~/seen`)
+	awaitHomeFile(far, "seen", "in "+filepath.Join(far.Home, "x1")+"\n")
+	mustSay(t, r.Must("tab", "list", "--all"), "web@far")
+	r.Refused(2, "only a project on this machine", "tab", "start", "--project", "web@far")
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"construct/harness"
+	"construct/harness/catalog"
 	"construct/internal/api"
 	"construct/internal/client"
 	"construct/internal/sys/paths"
@@ -46,6 +47,8 @@ func (a *app) listCommand() *cobra.Command {
 				where := paths.Tilde(s.Cwd)
 				if s.Worktree != nil {
 					where = s.Worktree.Branch
+				} else if s.InWorktree == s.Cwd {
+					where = cmp.Or(s.Branch, where)
 				}
 				return []string{s.ID, s.Title, cmp.Or(s.Agent, s.NamedAgent, s.Harness), stateWords(s), age(s.StateSince), s.Group,
 					s.Project, where, strings.Join(note, "; ")}
@@ -67,10 +70,13 @@ func (a *app) listCommand() *cobra.Command {
 
 // stateWords gives a person the TUI's words for a state, and a script the word that `wait --for` takes.
 func stateWords(s api.Session) string {
-	if isTerminal(os.Stdout) {
-		return api.StateWords(s.State)
+	switch h := catalog.Find(s.Harness); {
+	case !isTerminal(os.Stdout):
+		return string(s.State)
+	case s.State == harness.Working && s.Agent == "" && h != nil && !h.Agent:
+		return "running"
 	}
-	return string(s.State)
+	return api.StateWords(s.State)
 }
 
 // tellProblems passes on what the daemon has found wrong lately, such as a session that it could not load.
@@ -109,10 +115,9 @@ func (a *app) showCommand() *cobra.Command {
 	}), &asJSON)
 }
 
+// gateWords are the TUI's words for who stops a risky write.
 var gateWords = map[harness.Gate]string{
-	harness.GatedByConstruct: string(harness.GatedByConstruct) + " (it asks you first)",
-	harness.GatedByCLI:       string(harness.GatedByCLI) + " (its own rules decide what it runs)",
-	harness.GatedByNobody:    string(harness.GatedByNobody) + " (it never asks)",
+	harness.GatedByConstruct: "asks you first", harness.GatedByCLI: "its own rules", harness.GatedByNobody: "never asks",
 }
 
 func describe(s api.Session) [][]string {
@@ -123,7 +128,7 @@ func describe(s api.Session) [][]string {
 		{"group", s.Group}, {"pinned", when(s.Pinned, "yes")}, {"archived", when(s.Archived, "yes")}, {"parent", s.Parent},
 		{"forked from", s.ForkedFrom}, {"handed from", s.HandedFrom}, {"handed to", s.HandedTo}, {"task", s.Task},
 		{"asleep", when(s.Asleep, "yes")}, {"capped", s.Capped}, {"quota resets", when(!s.ResetsAt.IsZero(), api.Clock(s.ResetsAt))},
-		{"host", s.Host}, {"pid", when(s.PID != 0, fmt.Sprint(s.PID))}, {"gated by", gateWords[s.GatedBy]},
+		{"host", s.Host}, {"pid", when(s.PID != 0, fmt.Sprint(s.PID))}, {"approvals", gateWords[s.GatedBy]},
 		{"approval mode", string(s.ApprovalMode)},
 		{"queued", when(s.Queued > 0, strings.TrimSuffix(fmt.Sprintf("%d, because %s", s.Queued, s.Held), ", because "))},
 		{"model", s.Model}, {"conversation", s.ProviderSessionID},

@@ -107,7 +107,7 @@ func (a *app) listPanes() *cobra.Command {
 			return printList(a, false, panes, "there are no panes here; --all lists every project's",
 				[]string{"PANE", "SESSION", "TITLE", "PROJECT", "FOLDER"}, func(p paneInfo) []string {
 					place := fmt.Sprintf("%d.%d%s", p.TabNumber, p.Number, when(p.Active, "*"))
-					return []string{place, p.Session, p.label(), filepath.Base(p.Project), paths.Tilde(p.Cwd)}
+					return []string{place, p.Session, p.label(), api.ProjectName(p.Project), paths.Tilde(p.Cwd)}
 				})
 		}, nil
 	}

@@ -107,7 +107,7 @@ func (a *app) listTabs() *cobra.Command {
 					for _, p := range t.Panes {
 						titles = append(titles, p.label())
 					}
-					return []string{fmt.Sprint(t.Number, when(t.Active, "*")), t.ID, t.Name, filepath.Base(t.Project), strings.Join(titles, ", ")}
+					return []string{fmt.Sprint(t.Number, when(t.Active, "*")), t.ID, t.Name, api.ProjectName(t.Project), strings.Join(titles, ", ")}
 				})
 		}, nil
 	}})
@@ -177,6 +177,9 @@ func (a *app) closeTab() *cobra.Command {
 }
 
 func (a *app) startLayout(ctx context.Context, v *view, _ []string) (any, func() error, error) {
+	if host, _ := api.SplitProject(v.Project); host != "" {
+		return nil, nil, api.Errorf(api.Invalid, "only a project on this machine has a layout file")
+	}
 	opened, err := call(ctx, a, api.OpenProject, api.OpenProjectRequest{Dir: v.Project, Inherit: os.Environ()})
 	switch {
 	case err != nil:

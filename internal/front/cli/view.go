@@ -83,8 +83,7 @@ func (v *view) findProject(ref string) (string, error) {
 		known = append(known, s.ProjectKey())
 	}
 	for _, key := range slices.Compact(slices.Sorted(slices.Values(known))) {
-		host, dir := api.SplitProject(key)
-		if key != "" && (ref == key || ref == strings.TrimSuffix(filepath.Base(dir)+"@"+host, "@")) {
+		if key != "" && (ref == key || ref == api.ProjectName(key)) {
 			named = append(named, key)
 		}
 	}
