@@ -126,7 +126,7 @@ func (d *fixture) look() string {
 func TestSidebarShowsNestingBadgesAndHosts(t *testing.T) {
 	lead, child, native, far := agent("lead"), agent("child"), agent("explore"), agent("box:far")
 	lead.ApprovalMode, lead.Unread = api.AlwaysApprove, 2
-	child.Parent, child.Worktree = "lead", &api.Worktree{Branch: "fix"}
+	child.Parent, child.Worktree = "lead", &api.Worktree{Path: "/trees/x1", Branch: "fix"}
 	child.Badges = api.Badges{Added: 12, Removed: 3, Overlap: []string{"a.go"}}
 	native.Parent, native.Native = "child", true
 	far.Title, far.Host, far.Group, far.Contested = "far", "box", "ops", []string{"b.go"}
@@ -318,5 +318,26 @@ func TestAFloodOfKeysWaitsForTheDaemonAndArrivesWhole(t *testing.T) {
 	}
 	if got.String() != want {
 		t.Error("the keys arrived out of order")
+	}
+}
+
+func TestUnnamedShellsInOneRowEachAreToldApart(t *testing.T) {
+	var shells []api.Session
+	for _, id := range strings.Fields("a b c d e f g h i j k l") {
+		s := agent(id)
+		s.Title, s.Harness = "shell", "shell"
+		shells = append(shells, s)
+	}
+	shells[2].Cwd, shells[2].InWorktree, shells[2].Branch = "/trees/x1", "/trees/x1", "construct/cart"
+	d := newFixture(t, 80, 24, fleetOf(shells...))
+	d.st.Locked(func() {
+		d.st.Show("b", api.NewTab)
+		d.st.Show("c", api.ToRight)
+	})
+	screen := strings.Join(strings.Fields(d.look()), " ")
+	for _, row := range []string{"○ shop shell 1 ", "○ shop shell 2.1 ", "○ cart shell 2.2 "} {
+		if !strings.Contains(screen, row) {
+			t.Errorf("no row reads %q:\n%s", row, d.look())
+		}
 	}
 }

@@ -22,7 +22,7 @@ func capabilityTable() string {
 		harness.CanAddDir, harness.CanSystemPrompt,
 	}
 	var about, can strings.Builder
-	about.WriteString("| Harness | What it is | Verified | Headless transport | Gated by: interactive, " +
+	about.WriteString("| Harness | What it is | Verified | Headless transport | Who approves: interactive, " +
 		"headless |\n|---|---|---|---|---|\n")
 	can.WriteString("| Harness |")
 	for _, c := range columns {

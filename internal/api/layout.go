@@ -162,8 +162,9 @@ type Share struct {
 
 // RenameTabRequest names a tab. An empty name removes the one it has.
 type RenameTabRequest struct {
-	Tab  string `json:"tab"` // its id
-	Name string `json:"name"`
+	Tab     string `json:"tab"`               // its id
+	Session string `json:"session,omitempty"` // one of its panes, for a tab so new that the caller has no id for it
+	Name    string `json:"name"`
 }
 
 // LayoutOptions changes those of a Layout's options that are set.

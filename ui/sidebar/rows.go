@@ -50,6 +50,8 @@ func (b *Sidebar) lines(c *canvas.Canvas, e entry, width int, twoRows bool) []te
 		first = text.Words(first, muted(program))
 	} else if s.Host != "" {
 		first = text.Words(first, muted("@"+s.Host))
+	} else if place, ok := strings.CutPrefix(program, "tab "); ok && text.IsBare(s.Harness) {
+		since = place // which tells one unnamed shell from the next, as its age does not
 	}
 	return []term.Line{text.Spread(first, text.Words(nativeMark(s), warnings, unseen, muted(since)), width)}
 }

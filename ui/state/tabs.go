@@ -158,7 +158,7 @@ func (t *Tabs) EvenOut() {
 // Rename names the tab that has a session's pane.
 func (t *Tabs) Rename(session, name string) {
 	if i := t.Index(session); i >= 0 {
-		change(t, api.RenameTab, t.Tabs.Rename, api.RenameTabRequest{Tab: t.Tabs.Tabs[i].ID, Name: name})
+		change(t, api.RenameTab, t.Tabs.Rename, api.RenameTabRequest{Tab: t.Tabs.Tabs[i].ID, Session: session, Name: name})
 	}
 }
 

@@ -31,7 +31,8 @@ func RunsProgram(s *api.Session) bool {
 	return a != nil && !a.Agent
 }
 
-// Title names a session. A shell that nobody has named goes by what it runs or, at its prompt, by its folder.
+// Title names a session. A shell that nobody has named goes by what it runs or, at its prompt, by its folder
+// or its worktree's branch.
 func Title(s *api.Session) string {
 	switch {
 	case s.Title != s.Harness && s.Title != "" || !IsBare(s.Harness):
@@ -44,7 +45,7 @@ func Title(s *api.Session) string {
 		return term.Truncate(strings.TrimSpace(filepath.Base(program)+" "+args), longest)
 	}
 	if s.WorktreeDir() != "" && filepath.Base(s.Cwd) == filepath.Base(s.WorktreeDir()) { // which may be only an id
-		return s.Project + " " + s.Harness
+		return filepath.Base(cmp.Or(Branch(s), s.Project)) + " " + s.Harness
 	}
 	return filepath.Base(paths.Tilde(s.Cwd)) + " " + s.Harness
 }

@@ -122,9 +122,17 @@ func resize(split *api.Node, shares []api.Share) {
 
 // Rename names a tab.
 func (t *Tabs) Rename(req api.RenameTabRequest) {
-	if i := t.IndexOfID(req.Tab); i >= 0 {
+	if i := t.IndexToRename(req); i >= 0 {
 		t.Tabs[i].Name = req.Name
 	}
+}
+
+// IndexToRename returns the tab that a request means, or -1.
+func (t *Tabs) IndexToRename(req api.RenameTabRequest) int {
+	if req.Tab == "" {
+		return t.Index(req.Session)
+	}
+	return t.IndexOfID(req.Tab)
 }
 
 // IndexOfID returns the tab with an id, or -1.

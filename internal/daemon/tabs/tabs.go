@@ -201,7 +201,7 @@ func (s *Service) Rename(req api.RenameTabRequest) (api.Layout, error) {
 	}
 	var found bool
 	layout, err := s.commit(func(t *tabtree.Tabs) {
-		found = t.IndexOfID(req.Tab) >= 0
+		found = t.IndexToRename(req) >= 0
 		t.Rename(req)
 	})
 	if !found {

@@ -230,9 +230,28 @@ func TestTUIOpensAFolderOnAnotherHostAndNamesAShellInItsWorktree(t *testing.T) {
 	u.awaitStatus("web@far │")
 	u.awaitSidebar("tab 1 @far · web/src")
 	u.enter("cd ~/x1")
-	u.awaitSidebar("web shell", "tab 1 @far · web:fix")
+	u.awaitSidebar("fix shell", "tab 1 @far · web:fix")
 	u.command(`splitw -h echo "in $CONSTRUCT_WORKTREE" | cat >~/seen`)
-	awaitHomeFile(far, "seen", "in "+filepath.Join(far.Home, "x1")+"\n")
+	awaitHomeFile(far.Rig, "seen", "in "+filepath.Join(far.Home, "x1")+"\n")
 	mustSay(t, r.Must("tab", "list", "--all"), "web@far")
 	r.Refused(2, "only a project on this machine", "tab", "start", "--project", "web@far")
+}
+
+func TestTablesKeepTheirWordsAndColumnsForScripts(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	id := r.Shell()
+	for _, c := range []struct{ command, script, person string }{
+		{"list", "GROUP WHERE NOTE", "GROUP PROJECT WHERE NOTE"},
+		{"show " + id, "gated by nobody", "approvals never asks"},
+		{"harnesses", "(construct)", "(asks you first)"},
+	} {
+		args := strings.Fields(c.command)
+		mustSay(t, strings.Join(strings.Fields(r.Must(args...)), " "), c.script)
+		terminal := r.Open(300, 50, args...)
+		rig.Await(t, c.person, func() (bool, string) {
+			screen := terminal.Screen()
+			return strings.Contains(strings.Join(strings.Fields(screen), " "), c.person), screen
+		})
+	}
 }

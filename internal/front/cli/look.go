@@ -39,7 +39,7 @@ func (a *app) listCommand() *cobra.Command {
 		}
 		a.tellProblems(ctx)
 		return printList(a, asJSON, sessions, "there are no sessions; `construct new HARNESS` starts one",
-			[]string{"ID", "TITLE", "HARNESS", "STATE", "FOR", "GROUP", "PROJECT", "WHERE", "NOTE"}, func(s api.Session) []string {
+			listRow([]string{"ID", "TITLE", "HARNESS", "STATE", "FOR", "GROUP"}, "PROJECT", "WHERE", "NOTE"), func(s api.Session) []string {
 				note := slices.DeleteFunc([]string{
 					when(s.Pinned, "pinned"), when(s.Archived, "archived"), when(s.Native, "native"), when(s.Asleep, "asleep"),
 					when(s.Held != "", "a prompt is held: "+s.Held), term.Truncate(s.Detail, 60),
@@ -48,10 +48,10 @@ func (a *app) listCommand() *cobra.Command {
 				if s.Worktree != nil {
 					where = s.Worktree.Branch
 				} else if s.InWorktree == s.Cwd {
-					where = cmp.Or(s.Branch, where)
+					where = byReader(cmp.Or(s.Branch, where), where)
 				}
-				return []string{s.ID, s.Title, cmp.Or(s.Agent, s.NamedAgent, s.Harness), stateWords(s), age(s.StateSince), s.Group,
-					s.Project, where, strings.Join(note, "; ")}
+				first := []string{s.ID, s.Title, cmp.Or(s.Agent, s.NamedAgent, s.Harness), stateWords(s), age(s.StateSince), s.Group}
+				return listRow(first, s.Project, where, strings.Join(note, "; "))
 			})
 	})
 	cmd.Aliases = []string{"ls"}
@@ -66,6 +66,11 @@ func (a *app) listCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&req.All, "all", false, "archived sessions too")
 	return jsonFlag(cmd, &asJSON)
+}
+
+// listRow leaves the project out for a script, which may count the columns.
+func listRow(first []string, project, where, note string) []string {
+	return append(first, byReader([]string{project, where, note}, []string{where, note})...)
 }
 
 // stateWords gives a person the TUI's words for a state, and a script the word that `wait --for` takes.
@@ -115,9 +120,11 @@ func (a *app) showCommand() *cobra.Command {
 	}), &asJSON)
 }
 
-// gateWords are the TUI's words for who stops a risky write.
-var gateWords = map[harness.Gate]string{
-	harness.GatedByConstruct: "asks you first", harness.GatedByCLI: "its own rules", harness.GatedByNobody: "never asks",
+// gateWords gives a person the TUI's words for who stops a risky write, and a script the word of the JSON.
+func gateWords(gate harness.Gate) string {
+	return byReader(map[harness.Gate]string{
+		harness.GatedByConstruct: "asks you first", harness.GatedByCLI: "its own rules", harness.GatedByNobody: "never asks",
+	}[gate], string(gate))
 }
 
 func describe(s api.Session) [][]string {
@@ -128,7 +135,7 @@ func describe(s api.Session) [][]string {
 		{"group", s.Group}, {"pinned", when(s.Pinned, "yes")}, {"archived", when(s.Archived, "yes")}, {"parent", s.Parent},
 		{"forked from", s.ForkedFrom}, {"handed from", s.HandedFrom}, {"handed to", s.HandedTo}, {"task", s.Task},
 		{"asleep", when(s.Asleep, "yes")}, {"capped", s.Capped}, {"quota resets", when(!s.ResetsAt.IsZero(), api.Clock(s.ResetsAt))},
-		{"host", s.Host}, {"pid", when(s.PID != 0, fmt.Sprint(s.PID))}, {"approvals", gateWords[s.GatedBy]},
+		{"host", s.Host}, {"pid", when(s.PID != 0, fmt.Sprint(s.PID))}, {byReader("approvals", "gated by"), gateWords(s.GatedBy)},
 		{"approval mode", string(s.ApprovalMode)},
 		{"queued", when(s.Queued > 0, strings.TrimSuffix(fmt.Sprintf("%d, because %s", s.Queued, s.Held), ", because "))},
 		{"model", s.Model}, {"conversation", s.ProviderSessionID},

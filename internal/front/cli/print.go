@@ -21,6 +21,14 @@ func notef(format string, args ...any) {
 
 func isTerminal(f *os.File) bool { return tty.IsTerminal(int(f.Fd())) }
 
+// byReader chooses between what a person reads at a terminal and what a script reads, which must not change.
+func byReader[T any](person, script T) T {
+	if isTerminal(os.Stdout) {
+		return person
+	}
+	return script
+}
+
 func jsonFlag(cmd *cobra.Command, on *bool) *cobra.Command {
 	cmd.Flags().BoolVar(on, "json", false, "print JSON")
 	return cmd

@@ -36,12 +36,12 @@ func (a *app) harnessesCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			header := []string{"HARNESS", "INSTALLED", "VERIFIED", "TRANSPORT", "MODES (APPROVALS)",
+			header := []string{"HARNESS", "INSTALLED", "VERIFIED", "TRANSPORT", byReader("MODES (APPROVALS)", "MODES (GATED BY)"),
 				"CAPABILITIES, OR HOW TO INSTALL"}
 			return printList(a, asJSON, launch.Harnesses(ctx, c, os.Environ(), true), "", header, func(h api.Harness) []string {
 				var modes []string
 				for _, mode := range h.Modes {
-					modes = append(modes, fmt.Sprintf("%s (%s)", mode, gateWords[h.GatedBy[mode]]))
+					modes = append(modes, fmt.Sprintf("%s (%s)", mode, gateWords(h.GatedBy[mode])))
 				}
 				return []string{
 					h.ID, cmp.Or(h.Version, when(h.Installed, "yes"), "no"), cmp.Or(when(h.Verified, "yes"), "unverified"),

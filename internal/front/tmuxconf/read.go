@@ -277,6 +277,8 @@ func translate(words []word, copying bool) (binding, error) {
 		return binding{name: strings.Replace("tab-"+strings.Trim(c.options['t'], ":="), "tab-0", "first-tab", 1)}, nil
 	case len(c.args) > 0 && slices.Contains([]string{"run-shell", "display-popup", "split-window", "new-window"}, c.name):
 		return shellCommand(c)
+	case (c.name == "new-session" || c.name == "rename-window") && len(c.args) > 0 && !strings.Contains(c.arg(0), "%"):
+		return binding{}, errors.New("a key cannot give the command a name or a folder")
 	}
 	return equal(c)
 }

@@ -141,6 +141,15 @@ func TestSourcedFilesAreReadOnceAndLaterLinesWin(t *testing.T) {
 	}
 }
 
+func TestAKeyIsNotCarriedWithoutItsNameOrFolder(t *testing.T) {
+	_, added, skipped, err := importHome(t, map[string]string{
+		".tmux.conf": "bind N new-session -c /api\nbind M new -s api\nbind O renamew logs\nbind V command-prompt \"renamew '%%'\"",
+	}, "")
+	if err != nil || added != "[keys]\n\"prefix V\" = \"rename-tab\"\n" || strings.Count(skipped, "\n") != 3 {
+		t.Errorf("%v; it adds\n%s\nand skips\n%s", err, added, skipped)
+	}
+}
+
 func TestAFileThatCannotBeReadWholeIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nbind x display \"oops\nset -g mouse on": ".tmux.conf:2: a quote or a brace is never closed",
