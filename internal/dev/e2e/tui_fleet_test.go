@@ -146,10 +146,15 @@ func TestTUIReloadsTheConfig(t *testing.T) {
 		t.Errorf("the accent is #%02x%02x%02x", r, g, b)
 	}
 
-	r.Configure("\n[keys]\n\"M-z\" = \"zoon\"\n")
-	u.awaitMinibuffer("✗ config.toml:3", "zoon")
+	r.Configure("\n[keys\n")
+	u.awaitMinibuffer("✗ config.toml:")
 	u.Keys("C-x", "o") // the last good keys stay
 	u.expectFocus(shell)
+
+	r.Configure("\n[keys]\n\"M-z\" = \"zoon\"\n\"M-h\" = \"help\"\n")
+	u.awaitMinibuffer("✗ config.toml:3", "zoon")
+	u.Keys("M-h") // one mistaken key leaves the others in force
+	u.Await("─ Help ─")
 }
 
 func TestTUIWidgetPanels(t *testing.T) {
