@@ -171,7 +171,7 @@ func (s *Service) draft(ctx context.Context, by access.Caller, in api.TaskOption
 	}
 	r.Harness, r.Inherit, r.Host, r.SetupKey, r.Watched = "", nil, "", "", false
 	d.Request = r
-	d.Project, _ = session.ProjectOf(r.Cwd, nil)
+	d.Project, _, _ = session.ProjectOf(r.Cwd, nil)
 	warnings, err := s.vet(&d.task, d.env)
 	d.warnings = append(d.warnings, warnings...)
 	return d, err
