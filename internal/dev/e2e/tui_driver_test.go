@@ -106,7 +106,8 @@ func (u user) focused() api.Session {
 	var found api.Session
 	rig.Await(u.r.T, "a session to take the keys", func() (bool, string) {
 		for _, found = range u.r.Sessions() {
-			if strings.Contains(strings.ReplaceAll(u.r.Output(found.ID), "\n", ""), mark) {
+			output := u.r.Run("output", found.ID).Stdout // empty if the session has gone since it was listed, as a popup's does
+			if strings.Contains(strings.ReplaceAll(output, "\n", ""), mark) {
 				return true, ""
 			}
 		}
