@@ -235,7 +235,7 @@ func BenchmarkDraw(b *testing.B) {
 func TestNothingThatAUserOrAnAgentDoesBreaksTheTUI(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	d := newFixture(t, 100, 30, randomUpdate(random))
-	commands := slices.DeleteFunc(commandNames(), func(name string) bool { return name == "detach" })
+	commands := commandNames()
 	keys := keymap.Typed(
 		strings.Fields("Enter Tab BTab Escape Up Down Left Right Space PageDown Home End BSpace y n r v g j / ] [ . %")...)
 	files := []api.Widget{
@@ -254,6 +254,11 @@ func TestNothingThatAUserOrAnAgentDoesBreaksTheTUI(t *testing.T) {
 			cols, rows := d.canvas.Screen.Size()
 			d.st.Focus = state.Focus{ // without the holds, which only the daemon's answer would release
 				Question: d.st.Question, InApproval: d.st.InApproval, Dialog: d.st.Dialog, Area: d.st.Area,
+			}
+			for _, s := range d.commands { // a click on a hint, or the palette, can reach detach too
+				if i := slices.IndexFunc(s.commands, func(c command) bool { return c.name == "detach" }); i >= 0 {
+					s.commands[i].run = func(*app) {}
+				}
 			}
 			switch random.IntN(16) {
 			case 0:
