@@ -199,8 +199,8 @@ func (s *Service) ask(root string, r repository) {
 		commands = append(commands, "pane = "+pane)
 	}
 	request := harness.Request{
-		Key: r.Request, Tool: "construct trust", PersonOnly: true,
-		Summary: fmt.Sprintf("let %s run %s", root, strings.Join(commands, ", ")),
+		Key: r.Request, Tool: "trust", PersonOnly: true,
+		Summary: fmt.Sprintf("let %s run %s", paths.Tilde(root), strings.Join(commands, ", ")),
 		Detail:  strings.Join(filesOf(root, r.Asked), "\n") + "\n\n" + strings.Join(commands, "\n"),
 	}
 	s.Problems.Go("asking about the commands of "+root, func() {

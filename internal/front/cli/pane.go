@@ -104,7 +104,7 @@ func (a *app) listPanes() *cobra.Command {
 			panes = append(panes, tab.Panes...)
 		}
 		return panes, func() error {
-			return printList(a, false, panes, "there are no panes here; --all lists every project's",
+			return printList(a, false, panes, "there are no panes"+when(!all, " here; --all lists every project's"),
 				[]string{"PANE", "SESSION", "TITLE", "PROJECT", "FOLDER"}, func(p paneInfo) []string {
 					place := fmt.Sprintf("%d.%d%s", p.TabNumber, p.Number, when(p.Active, "*"))
 					return []string{place, p.Session, p.label(), api.ProjectName(p.Project), paths.Tilde(p.Cwd)}

@@ -101,7 +101,7 @@ func (a *app) listTabs() *cobra.Command {
 	cmd := a.viewCommand(viewCommand{"list", "List the tabs", 0, 0, func(_ context.Context, v *view, _ []string) (any, func() error, error) {
 		tabs := v.tabs(all)
 		return tabs, func() error {
-			return printList(a, false, tabs, "there are no tabs here; --all lists every project's",
+			return printList(a, false, tabs, "there are no tabs"+when(!all, " here; --all lists every project's"),
 				[]string{"TAB", "ID", "NAME", "PROJECT", "PANES"}, func(t tabInfo) []string {
 					var titles []string
 					for _, p := range t.Panes {
