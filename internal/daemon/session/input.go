@@ -102,7 +102,11 @@ func (f *Service) Interrupt(by access.Caller, req api.Target) error {
 	if err != nil {
 		return err
 	}
-	if err := s.checkTypeable(by); err != nil || s.snapshot().Asleep {
+	check := s.checkTypeable
+	if by.Session == s.ID && s.hasRunner() { // Esc in its own chat; no key is typed, so no request can be approved
+		check = s.checkWritable
+	}
+	if err := check(by); err != nil || s.snapshot().Asleep {
 		return err
 	}
 	c := s.running.Load()

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"construct/harness"
+	"construct/internal/api"
 	"construct/internal/dev/e2e/model"
 	"construct/internal/dev/e2e/rig"
 )
@@ -57,4 +58,19 @@ func TestChattingWithSmithInAPane(t *testing.T) {
 	})
 	host.Keys("C-u", "C-d")
 	r.AwaitState(id, harness.Done)
+}
+
+func TestEscInTheChatInterruptsATurnThatAwaitsApproval(t *testing.T) {
+	t.Parallel()
+	r, m := smithRig(t)
+	m.On("make it", model.Shell("touch made"))
+	id := r.NewSession("--prompt", "make it", "smith")
+	host := r.Open(120, 40, "attach", id)
+	host.Await("Tab to answer")
+	host.Keys("Escape")
+	r.AwaitSession(id, "be interrupted", func(s api.Session) bool { return s.LastTurn == harness.Cancelled })
+	r.AwaitNoApprovals()
+	if _, err := os.Stat(filepath.Join(r.Work, "made")); err == nil {
+		t.Error("the command ran")
+	}
 }
