@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"construct/harness"
+	"construct/harness/catalog"
 	"construct/internal/api"
 	"construct/internal/daemon/access"
 )
@@ -33,6 +34,8 @@ func (s *Session) planHandOff(by access.Caller, req api.HandOffRequest) (p Plann
 		return p, api.Errorf(api.Failure, "the work of session %s has landed, and its worktree is gone", s.ID)
 	case req.Harness == "":
 		return p, api.Errorf(api.Invalid, "name the harness to go on with")
+	case req.Harness == catalog.OfKind(harness.KindShell).ID:
+		return p, errCannotTakeOver(req.Harness)
 	}
 	o := Order{Origin: s.limits(), Task: s.Task, CreateRequest: api.CreateRequest{
 		Harness: req.Harness, Profile: req.Profile, Model: req.Model, Title: view.Title, Group: view.Group, Cwd: view.Cwd,
@@ -51,9 +54,13 @@ func (s *Session) planHandOff(by access.Caller, req api.HandOffRequest) (p Plann
 	}
 	s.locked(func() { o.Size = s.Size })
 	if p, err = f.plan(by, o); err == nil && p.Account == "" {
-		err = api.Errorf(api.Invalid, "%s is not an agent that can take over a conversation", req.Harness)
+		err = errCannotTakeOver(req.Harness)
 	}
 	return p, err
+}
+
+func errCannotTakeOver(name string) error {
+	return api.Errorf(api.Invalid, "%s is not an agent that can take over a conversation", name)
 }
 
 // HandOff stops a session, and starts another in its folder with the prompt that brief then returns. The new session

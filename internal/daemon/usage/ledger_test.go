@@ -58,3 +58,20 @@ func TestTheTableHasEachVendorsModelsAndTheirSuccessors(t *testing.T) {
 		}
 	}
 }
+
+func TestANewVersionOfAModelCostsWhatTheLastOneDid(t *testing.T) {
+	for next, last := range map[string]string{"gpt-99.1-sol": "gpt-5.6-sol", "openai:gpt-99-mini": "gpt-5.4-mini", "gpt-99": "gpt-5.5"} {
+		want, listed := priceOf(nil, last)
+		if got, _ := priceOf(nil, next); !listed || got != want {
+			t.Errorf("%s costs %+v, and %s %+v", next, got, last, want)
+		}
+	}
+}
+
+func TestSmithsDefaultModelsHaveAPrice(t *testing.T) {
+	for _, model := range []string{"claude-sonnet-5-5", "gpt-6.1-sol", "gemini-pro-latest", "grok-4.7", "deepseek-v4-pro"} {
+		if _, known := priceOf(nil, model); !known {
+			t.Errorf("%s has none", model)
+		}
+	}
+}

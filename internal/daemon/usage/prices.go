@@ -62,7 +62,8 @@ func priceOf(own map[string]config.Price, model string) (_ config.Price, known b
 	return config.Price{}, false
 }
 
-// lookUp finds a model or, failing that, the newest of its family: claude-opus-9 costs what the last claude-opus did.
+// lookUp finds a model or, failing that, the newest of its family: claude-opus-9 costs what the last claude-opus did,
+// and gpt-9-mini what the last mini did.
 func lookUp(name string) *config.Price {
 	all := table()
 	i := slices.IndexFunc(all, func(l listed) bool { return l.model == name })
@@ -72,10 +73,20 @@ func lookUp(name string) *config.Price {
 			i = slices.IndexFunc(all, func(l listed) bool { return strings.HasPrefix(l.model, family+"-") })
 		}
 	}
+	if family := withoutVersion(name); i < 0 && family != name {
+		i = slices.IndexFunc(all, func(l listed) bool { return withoutVersion(l.model) == family })
+	}
 	if i < 0 {
 		return nil
 	}
 	return &all[i].price
+}
+
+// withoutVersion turns gpt-5.1-codex into gpt-codex, and gemini-pro-latest into gemini-pro.
+func withoutVersion(name string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(name, "-"), func(word string) bool {
+		return strings.Trim(word, "0123456789.") == "" || word == "latest" || word == "preview"
+	}), "-")
 }
 
 func estimate(p config.Price, u harness.Usage) float64 {

@@ -222,3 +222,20 @@ func TestAConversationFromAPlainTerminalIsAdopted(t *testing.T) {
 		}
 	}, "claude", "codex")
 }
+
+func TestHeadlessWorkIsNotHandedToAShell(t *testing.T) {
+	t.Parallel()
+	r, _ := smithRig(t)
+	id := r.NewSession("--mode", "headless", "--prompt", "hello", "smith")
+	r.Must("result", id)
+	r.Refused(2, "shell is not an agent that can take over", "handoff", id, "shell")
+}
+
+func TestACapOnCostStopsEachCLIsOwnModelWithNoPriceSet(t *testing.T) {
+	t.Parallel()
+	r, m := projectRig(t)
+	loopForever(m, "go round")
+	for _, cli := range []string{"claude", "codex"} {
+		r.Refused(1, "is reached", "run", "--max-cost", "0.005", "--approvals", "always-approve", cli, "go round")
+	}
+}
