@@ -95,6 +95,7 @@ func (s *Service) Import(ctx context.Context, by access.Caller, in api.ImportReq
 	for _, t := range added {
 		out.Added, out.Warnings = append(out.Added, t.view()), d.warnings
 	}
+	out.Warnings = append(out.Warnings, leftOut(in.Checklist, items)...)
 	return out, nil
 }
 

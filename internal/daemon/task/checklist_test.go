@@ -47,3 +47,22 @@ func TestAChecklistOverTheLimitIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestWorkThatAnImportLeavesOutIsNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"- [ ] a\n-[ ] tight\n":              "line 2 is in no task: -[ ] tight",
+		"[ ] bare\n\n- [ ] a\n":              "line 1 is in no task: [ ] bare",
+		"- [ ] a\n- [ ]\u00a0pasted\n":       "line 2 is in no task: [ ] pasted",
+		"- [ ] a\n\n> - [ ] quoted\n":        "line 3 is in no task: [ ] quoted",
+		"- [x] a\n  - [ ] under\n":           "line 2 is in no task: [ ] under",
+		"- [ ] a that\r\ngoes on\r\n- [ ] b": "line 2 is in no task: goes on",
+
+		"# Plan\nText.\n\n- [ ] a\n  more\n\n  - [ ] step\n- [ ]\n- [x] b\nwrapped\n- a remark\n\n[](link)\n```\n- [ ] code\n```\n": "",
+	} {
+		items, err := readChecklist(text)
+		got := leftOut(text, items)
+		if err != nil || want == "" && len(got) > 0 || want != "" && (len(got) != 2 || got[0] != want) {
+			t.Errorf("%q: got %q, %v; want %q", text, got, err, want)
+		}
+	}
+}
