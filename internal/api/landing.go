@@ -106,6 +106,12 @@ type Landing struct {
 	At        time.Time     `json:"at"`
 }
 
+// Headline is the first line of Detail, without the advice that may follow it.
+func (l Landing) Headline() string {
+	first, _, _ := strings.Cut(l.Detail, "\n")
+	return first
+}
+
 // CameBack reports whether a landing did not happen, and nothing has been changed since.
 func (l Landing) CameBack() bool {
 	return l.Status != "" && l.Status != Landed && !l.Status.Pending() && !l.Outdated

@@ -44,12 +44,22 @@ type set struct {
 	title   string
 	members []api.Session
 	keep    func(context.Context, access.Caller, api.Session) error
+	entries []string // of --harness, if there is one for each member
+}
+
+// entry names a member as HARNESS or HARNESS:MODEL: as the user wrote it, where that is known.
+func (s set) entry(m api.Session) string {
+	i := slices.IndexFunc(s.members, func(other api.Session) bool { return other.ID == m.ID })
+	if len(s.entries) == len(s.members) && m.HandedFrom == "" {
+		return s.entries[i]
+	}
+	return strings.TrimSuffix(cmp.Or(m.NamedAgent, m.Harness)+":"+m.Model, ":")
 }
 
 func (s *Service) find(ref api.TaskRef) (set, error) {
 	t, err := s.Tasks.Get(ref)
 	if err == nil {
-		found := set{title: t.Title, keep: func(ctx context.Context, _ access.Caller, kept api.Session) error {
+		found := set{title: t.Title, entries: t.Harnesses, keep: func(ctx context.Context, _ access.Caller, kept api.Session) error {
 			return s.Tasks.Keep(ctx, t.ID, kept.ID)
 		}}
 		for _, id := range t.Sessions {
@@ -67,7 +77,7 @@ func (s *Service) find(ref api.TaskRef) (set, error) {
 	if !isGroup {
 		return set{}, err
 	}
-	return set{group.Title, members, func(ctx context.Context, by access.Caller, kept api.Session) error {
+	return set{title: group.Title, members: members, keep: func(ctx context.Context, by access.Caller, kept api.Session) error {
 		// The group would start the others again with its next prompt.
 		_, err := s.Sessions.Stop(ctx, by, api.StopRequest{Target: api.Target{Session: group.ID}})
 		for _, m := range members {
@@ -136,13 +146,13 @@ func (s *Service) Pick(ctx context.Context, by access.Caller, in api.PickRequest
 	matches := slices.DeleteFunc(slices.Clone(found.members), func(m api.Session) bool { return m.ID != named.ID })
 	if len(matches) == 0 {
 		matches = slices.DeleteFunc(slices.Clone(found.members), func(m api.Session) bool {
-			return cmp.Or(m.NamedAgent, m.Harness) != in.Session
+			return cmp.Or(m.NamedAgent, m.Harness) != in.Session && found.entry(m) != in.Session
 		})
 	}
 	if len(matches) != 1 {
 		var choices []string
 		for _, m := range found.members {
-			choices = append(choices, m.ID+" ("+cmp.Or(m.NamedAgent, m.Harness)+")")
+			choices = append(choices, m.ID+" ("+found.entry(m)+")")
 		}
 		return api.Session{}, api.Errorf(api.Failure, "%q does not name one agent of %q; pick %s",
 			in.Session, found.title, strings.Join(choices, " or "))

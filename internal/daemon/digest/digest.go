@@ -74,6 +74,7 @@ func sortWork(f Fleet, since time.Time) api.Digest {
 		switch {
 		case len(waits.Approvals) > 0:
 			put(&d.Decisions, item)
+			d.Open = slices.DeleteFunc(d.Open, func(open api.DigestItem) bool { return open.Task == waits.Task })
 		case waits.Task != "" && listed[waits.Task]:
 		case waits.Kind == api.FailedItem || waits.Kind == api.CheckItem:
 			put(&d.Failed, item)
@@ -86,7 +87,7 @@ func sortWork(f Fleet, since time.Time) api.Digest {
 		switch {
 		case s.Task != "" && listed[s.Task]:
 		case s.Landing.Status == api.Landed && s.Landing.At.After(since):
-			item.Summary, item.At = s.Landing.Detail, s.Landing.At
+			item.Summary, item.At = s.Landing.Headline(), s.Landing.At
 			put(&d.Landed, item)
 		case listed[s.ID] || s.Archived || s.Parent != "":
 		case s.StateSince.After(since) && (s.State == harness.Errored || s.LastTurn == harness.Failed):

@@ -64,7 +64,7 @@ func judge(a attempt, s seen) step {
 	case a.Session == "":
 		return doing(start, "starting")
 	case s.Landing.Status == api.Landed:
-		return is(api.TaskLanded, s.Landing.Detail)
+		return is(api.TaskLanded, s.Landing.Headline())
 	case s.Landing.Status.Pending():
 		return is(api.TaskRunning, "landing")
 	case s.deleted:

@@ -342,3 +342,28 @@ func TestATaskTakesANamedAgentsModelAndScope(t *testing.T) {
 		t.Errorf("it wrote outside its worktree, or asked %s", m.Asked("mend it")[0].Model)
 	}
 }
+
+func TestOneOfTwoModelsIsPickedByItsEntry(t *testing.T) {
+	t.Parallel()
+	r, _ := smithInRepository(t)
+	id := addTask(r, "--harness", "smith:anthropic:one,smith:anthropic:two", "hello")
+	both := awaitTask(r, id, api.TaskReview, "2 of 2").Sessions
+	r.Refused(1, both[0]+" (smith:anthropic:one) or "+both[1]+" (smith:anthropic:two)", "task", "pick", id, "smith")
+	r.Must("task", "pick", id, "smith:anthropic:two")
+	if kept := listTasks(r)[0].Sessions; !slices.Equal(kept, both[1:]) {
+		t.Errorf("of %v it kept %v", both, kept)
+	}
+}
+
+func TestTheDigestNamesEachTaskOnceAndALandingInOneLine(t *testing.T) {
+	t.Parallel()
+	r, m := smithInRepository(t)
+	m.On("ask first", model.Shell("touch asked"))
+	r.Must("task", "wait", addTask(r, "--harness", "shell", "--land", "touch landed"))
+	awaitTask(r, r.Must("task", "add", "ask first"), api.TaskRunning, "needs you")
+	r.AwaitApproval("touch asked")
+	d := rig.JSON[api.Digest](r, "digest", "--json")
+	if len(d.Decisions) != 1 || len(d.Open) != 0 || len(d.Landed) != 1 || !strings.HasSuffix(d.Landed[0].Summary, "the session archived") {
+		t.Errorf("got %+v", d)
+	}
+}

@@ -364,7 +364,7 @@ func (a *app) pickCommand() *cobra.Command {
 		kept, err := call(ctx, a, api.Pick, api.PickRequest{TaskRef: api.TaskRef{ID: args[0]}, Target: target(args[1])})
 		return a.printOutcome(asJSON, kept, "", err)
 	})
-	cmd.Long = api.Pick.Summary + ".\nSESSION may be its harness's name. TASK may be a group's session, which is then stopped."
+	cmd.Long = api.Pick.Summary + ".\nSESSION may be its harness, or HARNESS:MODEL. TASK may be a group's session, which is then stopped."
 	return jsonFlag(cmd, &asJSON)
 }
 
