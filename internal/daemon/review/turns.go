@@ -72,6 +72,11 @@ func (s *Service) receive(e session.Event) {
 	default:
 		return
 	}
+	s.enqueue(f, e)
+}
+
+// enqueue is called with s.mu held.
+func (s *Service) enqueue(f *follower, e session.Event) {
 	f.queue = append(f.queue, e)
 	if !f.busy {
 		f.busy = true
@@ -113,11 +118,49 @@ func (s *Service) handle(e session.Event, prompted time.Time) {
 	}
 	s.slots <- struct{}{}
 	defer func() { <-s.slots }()
-	if e.Kind == session.TurnStarted {
+	switch e.Kind {
+	case prompting:
+		s.noteFiles(e)
+	case session.TurnStarted:
 		s.startTurn(e, prompted)
-	} else {
+	default:
 		s.endTurn(e)
 	}
+}
+
+// prompting is this service's own kind of event: a prompt is held until its Time at the latest.
+const prompting session.EventKind = -1
+
+// headStart is how long a prompt waits for the files to be noted.
+const headStart = 250 * time.Millisecond
+
+// noteFiles records the files before a prompt goes out. The snapshot of the turn's start falls back on this for a file
+// that the agent has changed already, and would otherwise count the user's earlier edits of that file as the agent's.
+func (s *Service) noteFiles(e session.Event) {
+	id := e.Session.ID
+	_ = s.WithFiles(s.ctx, e.Session, func(ctx context.Context, f *git.Files) error { // the turn reports any failure
+		snapshot, err := f.SnapshotAt(ctx, e.Time, s.latestSnapshot(id, f.Root))
+		if err == nil {
+			s.records.Note(id, func(r *record) { r.Latest = latest{f.Root, snapshot} })
+		}
+		return err
+	})
+}
+
+// awaitFiles gives the snapshot of an idle session a head start on its next prompt.
+func (s *Service) awaitFiles(id string) {
+	owner, err := s.Sessions.Get(id)
+	if err != nil || owner.State == harness.Working || owner.State == harness.Blocked {
+		return
+	}
+	until := time.Now().Add(headStart)
+	ctx, cancel := context.WithDeadline(s.ctx, until)
+	defer cancel()
+	s.mu.Lock()
+	f := s.follower(id)
+	s.enqueue(f, session.Event{Kind: prompting, Session: owner, Time: until})
+	s.mu.Unlock()
+	_ = s.handled.Await(ctx, &s.mu, func() bool { return !f.busy }) // a slow one goes on beside the turn
 }
 
 // beganAt returns the earliest moment at which a turn may have written a file. A quick program does that before the
@@ -252,6 +295,7 @@ func (r record) recorded(owner api.Session, n int) (turn, error) {
 
 // BeforePrompt implements session.Prompts.
 func (s *Service) BeforePrompt(id, prompt string) (text string, delivered func()) {
+	s.awaitFiles(id)
 	s.mu.Lock()
 	s.follower(id).prompted = time.Now()
 	s.mu.Unlock()

@@ -55,7 +55,7 @@ func TestAHangingHookDelaysNoOtherRepositoryAndEndsAtItsDeadline(t *testing.T) {
 	r.Write(filepath.Join(r.Session(free).Cwd, "new"), "work")
 	r.Must("merge", free)
 	r.Shell("--worktree") // nor a new worktree in the same one
-	r.Refused(1, "merge of session "+stuck+" is under way", "delete", "--force", stuck)
+	r.Refused(1, "merge of session "+stuck+` ("shell" in work) is under way`, "delete", "--force", stuck)
 	_ = merging.Process.Kill()
 	merged()
 
