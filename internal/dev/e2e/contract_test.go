@@ -65,8 +65,8 @@ func TestRequestsAndAnswersAreTrue(t *testing.T) {
 			return
 		}
 		a.model.On("keep trying for ever", model.Fail(500, "Overloaded").Retry("3"))
-		if a.cli.id == "codex" { // which tells only of a stream that breaks
-			a.model.On("keep trying for ever", model.Say("half").Cut())
+		if a.cli.id == "codex" { // which tells only of a stream that breaks, and in its TUI only if no text has begun
+			a.model.On("keep trying for ever", model.Reply{Calls: model.Shell("true").Calls}.Cut())
 		}
 		a.Must("send", a.session, "keep trying for ever")
 		a.AwaitSession(a.session, "the retry to show", func(s api.Session) bool {
