@@ -56,7 +56,8 @@ func TestTUIKeepsEachProjectsTabsApart(t *testing.T) {
 
 	// A shell follows the shell that was started in it, and stays in its tab's project.
 	u.press("c")
-	u.enter("sh")
+	u.enter(`PS1=inner\> sh`)
+	u.Await("inner>") // keys typed while the outer shell still edits its line would reach sh without a newline
 	u.enter("cd " + other)
 	u.awaitRow(0, "~/api")
 	u.press("%")
