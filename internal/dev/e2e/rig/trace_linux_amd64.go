@@ -94,7 +94,8 @@ func (t *tracer) attach() error {
 func (t *tracer) run() {
 	for leaving := false; ; {
 		var status unix.WaitStatus
-		tid, err := unix.Wait4(-1, &status, unix.WALL|unix.WNOTHREAD, nil)
+		// WCLONE reports every traced thread, but not a command that this thread once started for another test.
+		tid, err := unix.Wait4(-1, &status, unix.WCLONE|unix.WNOTHREAD, nil)
 		switch {
 		case err == unix.EINTR:
 			continue
