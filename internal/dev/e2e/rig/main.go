@@ -4,11 +4,13 @@ package rig
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -34,6 +36,10 @@ func Main(m *testing.M) {
 }
 
 func run(m *testing.M) (int, error) {
+	// Scenarios spend part of their time waiting, so more of them run at once than there are cores. -parallel overrides it.
+	if err := flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)*3/2)); err != nil {
+		return 0, err
+	}
 	if Isolated() {
 		if err := raiseLoopback(); err != nil {
 			return 0, err
