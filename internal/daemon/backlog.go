@@ -73,7 +73,7 @@ func (d *daemon) askQuestion(ctx context.Context, about, key string, q harness.Q
 func (d *daemon) fleet() digest.Fleet {
 	d.hosts.Settle()
 	return digest.Fleet{
-		Approvals: d.hosts.WithApprovals(d.approvals.List()),
+		Approvals: d.hosts.WithApprovals(d.approvals.ListStored()),
 		Tasks:     d.hosts.WithTasks(d.tasks.List()).Tasks,
 		Sessions:  append(d.sessions.List(true), d.hosts.Sessions(true)...),
 	}

@@ -91,7 +91,7 @@ func (d *daemon) bindApprovals() {
 	q := d.approvals
 	bindQuery(d, api.ListApprovals, func(api.None) ([]api.Approval, error) {
 		d.hosts.Settle()
-		return d.hosts.WithApprovals(q.List()), nil
+		return d.hosts.WithApprovals(q.ListStored()), nil
 	})
 	bindAction(d, api.Answer, func(_ access.Caller, in api.AnswerRequest) error { return q.Answer(in) })
 	bindAction(d, api.Settle, func(by access.Caller, in api.SettleRequest) error {

@@ -304,6 +304,13 @@ func (q *Service) List() []api.Approval {
 	return queue
 }
 
+// ListStored is List for a caller that keeps the ids. They are on the disk when it returns, so they outlive a crash.
+func (q *Service) ListStored() []api.Approval {
+	queue := q.List()
+	_ = q.Flush() // on a full disk they can be answered all the same, and a problem is listed
+	return queue
+}
+
 // Fill is the queue's feed.Source.
 func (q *Service) Fill(u *api.Update, c feed.Changes) {
 	if c.Has(feed.Approvals) {

@@ -26,6 +26,7 @@ type fakeSessions struct {
 	waiting []api.Approval
 	events  []harness.Event
 	changed cond.Cond
+	saving  sync.Mutex // held by a test to make Save slow
 }
 
 func (f *fakeSessions) ApprovalMode(string) api.ApprovalMode {
@@ -41,7 +42,10 @@ func (f *fakeSessions) SetRequests(_ string, waiting []api.Approval, _ int, even
 	f.changed.Broadcast()
 }
 
-func (f *fakeSessions) Save(string) {}
+func (f *fakeSessions) Save(string) {
+	f.saving.Lock()
+	defer f.saving.Unlock()
+}
 
 // fakePolicy gives some commands an effect.
 type fakePolicy struct{ effects sync.Map }
@@ -154,6 +158,23 @@ func TestARequestIsWithdrawnWithItsAskerButOutlivesTheDaemon(t *testing.T) {
 	if d, err := next.Ask(t.Context(), "s", command("b", "two")); !d.Allowed() {
 		t.Errorf("the asker came back to %+v, %v", d, err)
 	}
+}
+
+func TestAListedIDOutlivesACrashWhileTheDiskIsSlow(t *testing.T) {
+	dirs := paths.Under(t.TempDir())
+	f := newFixture(t, dirs)
+	f.sessions.saving.Lock()
+	_, decided := f.ask(t.Context(), command("k", "make"))
+	listed := f.ListStored()
+
+	next := newFixture(t, dirs)
+	next.Load("s", nil)
+	if got := next.ListStored(); len(got) != 1 || got[0].ID != listed[0].ID {
+		t.Errorf("the next daemon has %+v, not %+v", got, listed)
+	}
+	f.sessions.saving.Unlock()
+	f.WithdrawAll("s")
+	<-decided
 }
 
 func TestAutoReviewPassesOnlyWhatTheModelPasses(t *testing.T) {
