@@ -159,10 +159,6 @@ var attempts = map[string]func(r *rig.Rig, name string) attempt{
 		s := plainShell(r, name)
 		r.Must("send", s.Session, "construct ask "+name+" && echo allowed$((6*7))")
 		in := api.AnswerRequest{ID: r.AwaitApproval(name).ID, Approve: true}
-		rig.Await(r.T, "the request to be stored, which is no step of the answer", func() (bool, string) {
-			stored, _ := os.ReadFile(filepath.Join(r.Dirs.Session(s.Session), "approvals.json"))
-			return strings.Contains(string(stored), in.ID), string(stored)
-		})
 		return attempt{in: in, done: func() bool { return strings.Contains(r.Output(s.Session), "allowed42") }}
 	},
 	"rules.add": func(r *rig.Rig, name string) attempt {
